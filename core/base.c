@@ -1,0 +1,3 @@
+#include "core/base.h"
+
+G_DEFINE_QUARK (mop_error, mop_error)

@@ -1,0 +1,103 @@
+/* The graph as an object. Its nodes are in node.h, and builder.h edits it. */
+#pragma once
+
+#include "../base.h"
+
+G_BEGIN_DECLS
+
+#define MOP_TYPE_GRAPH (mop_graph_get_type ())
+MOP_API GType mop_graph_get_type (void);
+
+/**
+ * MopGraph:
+ *
+ * A typed network in static single assignment form. Any number of threads may read a graph that
+ * nobody edits; copy it to edit one that others hold.
+ */
+G_DECLARE_FINAL_TYPE (MopGraph, mop_graph, MOP, GRAPH, GObject)
+
+/**
+ * mop_graph_new:
+ * @name: the network's name
+ *
+ * Returns: (transfer full): an empty graph
+ */
+MOP_API MopGraph *mop_graph_new (const char *name);
+
+/**
+ * mop_graph_copy:
+ * @self: a graph
+ *
+ * Returns: (transfer full): a graph with nodes and bodies of its own and the same weights
+ */
+MOP_API MopGraph *mop_graph_copy (MopGraph *self);
+
+/**
+ * mop_graph_get_name:
+ * @self: a graph
+ *
+ * Returns: (transfer none): the network's name
+ */
+MOP_API const char *mop_graph_get_name (MopGraph *self);
+
+/**
+ * mop_graph_set_name:
+ * @self: a graph
+ * @name: the network's name
+ */
+MOP_API void mop_graph_set_name (MopGraph *self, const char *name);
+
+/**
+ * mop_graph_get_source:
+ * @self: a graph
+ *
+ * Returns: (transfer none) (nullable): the file that the graph was read from, for messages
+ */
+MOP_API const char *mop_graph_get_source (MopGraph *self);
+
+/**
+ * mop_graph_set_source:
+ * @self: a graph
+ * @source: the file that the graph was read from
+ */
+MOP_API void mop_graph_set_source (MopGraph *self, const char *source);
+
+/**
+ * mop_graph_set_metadata:
+ * @self: a graph
+ * @key: a name, in which "/" separates sections
+ * @value: the text to keep with the model
+ *
+ * Adds an entry, or replaces the one with the same key.
+ */
+MOP_API void mop_graph_set_metadata (MopGraph *self, const char *key, const char *value);
+
+/**
+ * mop_graph_get_metadata:
+ * @self: a graph
+ * @key: a name
+ *
+ * Returns: (transfer none) (nullable): the text under @key
+ */
+MOP_API const char *mop_graph_get_metadata (MopGraph *self, const char *key);
+
+/**
+ * mop_graph_list_metadata:
+ * @self: a graph
+ *
+ * Returns: (transfer container) (array zero-terminated=1): the keys, sorted
+ */
+MOP_API const char **mop_graph_list_metadata (MopGraph *self);
+
+/**
+ * mop_graph_verify:
+ * @self: a graph
+ * @error: where to put the first fault
+ *
+ * Checks use lists, order, arities and types, in bodies too.
+ *
+ * Returns: whether the graph is sound
+ */
+MOP_API gboolean mop_graph_verify (MopGraph *self, GError **error);
+
+G_END_DECLS

@@ -1,0 +1,71 @@
+/* Short ways to build what every frontend and pass needs. Indices and shapes are i64. */
+#pragma once
+
+#include "builder.h"
+
+G_BEGIN_DECLS
+
+/* Constants */
+
+/* Takes @tensor over. NULL, as from a tensor too large to compute, fails the builder. */
+MOP_API MopValue *mop_const_take (MopBuilder *b, MopTensor *tensor);
+MOP_API MopValue *mop_index (MopBuilder *b, gint64 number);
+MOP_API MopValue *mop_vector (MopBuilder *b, MopInts numbers);
+#define MOP_VECTOR(b, ...) mop_vector ((b), MOP_INTS (__VA_ARGS__))
+/* first, first + 1, ..., end - 1 */
+MOP_API MopValue *mop_axis_range (MopBuilder *b, gint64 first, gint64 end);
+MOP_API MopValue *mop_scalar (MopBuilder *b, MopDType dtype, gdouble number);
+MOP_API MopValue *mop_scalar_like (MopBuilder *b, const MopValue *like, gdouble number);
+MOP_API MopValue *mop_float_vector (MopBuilder *b, MopDType dtype, MopFloats numbers);
+/* A Const in place of a value whose contents are known, even if that is larger or freezes a shape;
+ * any other value as it is. */
+MOP_API MopValue *mop_materialize (MopBuilder *b, MopValue *value);
+/* A list of @n equal numbers, which lives as long as the graph. */
+MOP_API MopInts mop_repeat (MopBuilder *b, gint64 number, guint n);
+
+/* Each of these returns @x itself where there is nothing to do. */
+
+MOP_API MopValue *mop_cast (MopBuilder *b, MopValue *x, MopDType dtype);
+MOP_API MopValue *mop_permute (MopBuilder *b, MopValue *x, MopInts order);
+MOP_API MopValue *mop_add_axes (MopBuilder *b, MopValue *x, MopInts axes);
+MOP_API MopValue *mop_drop_axes (MopBuilder *b, MopValue *x, MopInts axes);
+/* A tensor of one element as a scalar; any tensor as a 1-D one. */
+MOP_API MopValue *mop_as_scalar (MopBuilder *b, MopValue *x);
+MOP_API MopValue *mop_as_vector (MopBuilder *b, MopValue *x);
+/* x * scale + shift */
+MOP_API MopValue *mop_affine (MopBuilder *b, MopValue *x, gdouble scale, gdouble shift);
+
+/* Shapes as values */
+
+MOP_API MopValue *mop_shape (MopBuilder *b, MopValue *x);
+/* The sizes of some axes, as a vector; a Const if they are all fixed. Axes may be negative. */
+MOP_API MopValue *mop_sizes (MopBuilder *b, MopValue *x, MopInts axes);
+/* The sizes from axis @first up to @end, as Python slices them. */
+MOP_API MopValue *mop_size_range (MopBuilder *b, MopValue *x, gint64 first, gint64 end);
+/* The size of one axis, as a scalar. */
+MOP_API MopValue *mop_size (MopBuilder *b, MopValue *x, gint64 axis);
+
+/* Movement */
+
+#define MOP_CONCAT(b, axis, ...)                                                                   \
+  mop_concat ((b), (MopValue *[]){ __VA_ARGS__ },                                                  \
+              sizeof ((MopValue *[]){ __VA_ARGS__ }) / sizeof (MopValue *), (axis))
+/* x[start:stop] along one axis; G_MAXINT64 is the end. */
+MOP_API MopValue *mop_narrow (MopBuilder *b, MopValue *x, gint64 axis, gint64 start, gint64 stop);
+MOP_API MopValue *mop_flip (MopBuilder *b, MopValue *x, gint64 axis);
+/* Gather along a constant axis. */
+MOP_API MopValue *mop_take (MopBuilder *b, MopValue *x, MopValue *indices, gint64 axis);
+/* A tensor of shape @target that holds @number. */
+MOP_API MopValue *mop_full (MopBuilder *b, MopValue *target, MopDType dtype, gdouble number);
+
+/* Bit i of each mask speaks of entry i of begin, end and strides, as in TensorFlow. */
+typedef struct
+{
+  guint64 begin, end, ellipsis, new_axis, shrink_axis;
+} MopSliceMasks;
+
+/* NumPy's indexing. @begin must have a static length; @strides may be NULL. */
+MOP_API MopValue *mop_strided_slice (MopBuilder *b, MopValue *x, MopValue *begin, MopValue *end,
+                                     MopValue *strides, MopSliceMasks masks);
+
+G_END_DECLS

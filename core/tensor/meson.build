@@ -1,0 +1,3 @@
+sources += files('dtype.c')
+headers += ['core/tensor/dtype.h', 'core/tensor/storage.h', 'core/tensor/tensor.h']
+introspected += files('dtype.h')

@@ -1,0 +1,25 @@
+/* Read-only bytes that weights are fetched from: an open file, or memory. Safe on any thread. */
+#pragma once
+
+#include "../base.h"
+
+G_BEGIN_DECLS
+
+typedef struct _MopStorage MopStorage;
+
+MOP_API MopStorage *mop_storage_open (const char *path, GError **error);
+MOP_API MopStorage *mop_storage_new_for_bytes (const char *name, GBytes *bytes);
+MOP_API MopStorage *mop_storage_ref (MopStorage *self);
+MOP_API void mop_storage_unref (MopStorage *self);
+
+/* The path or name, for messages. */
+MOP_API const char *mop_storage_get_name (const MopStorage *self);
+MOP_API guint64 mop_storage_get_size (const MopStorage *self);
+
+/* Reads exactly @size bytes. A range past the end is an error that names the file. */
+MOP_API gboolean mop_storage_read (const MopStorage *self, guint64 offset, gsize size, gpointer out,
+                                   GError **error);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (MopStorage, mop_storage_unref)
+
+G_END_DECLS

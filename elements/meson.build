@@ -1,0 +1,2 @@
+subdir('middle')
+subdir('back')

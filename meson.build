@@ -1,0 +1,47 @@
+project('mop', 'c',
+  version: '0.1.0',
+  license: 'Apache-2.0',
+  meson_version: '>= 0.61',
+  default_options: ['c_std=gnu11', 'warning_level=2', 'buildtype=debugoptimized'],
+)
+
+api_version = '1.0'
+cc = meson.get_compiler('c')
+
+# Ops of one family share attribute layouts (no strict aliasing), and folded integers wrap as they do
+# at run time. Contraction is off so that every machine writes the same bytes.
+add_project_arguments(
+  '-D_GNU_SOURCE', '-D_FILE_OFFSET_BITS=64', '-DG_LOG_DOMAIN="Mop"',
+  '-DMOP_VERSION="@0@"'.format(meson.project_version()),
+  '-fno-strict-aliasing', '-fwrapv', '-ffp-contract=off', '-fno-math-errno',
+  cc.get_supported_arguments(
+    '-Wno-unused-parameter', '-Wno-missing-field-initializers', '-Wshadow', '-Wmissing-prototypes',
+    '-Wvla', '-Wformat=2', '-Wno-format-nonliteral', '-fno-semantic-interposition',
+  ),
+  language: 'c',
+)
+
+public_deps = [dependency('gobject-2.0', version: '>= 2.72'), dependency('gio-2.0')]
+private_deps = [
+  dependency('gmodule-no-export-2.0'),
+  dependency('json-glib-1.0'),
+  dependency('libprotobuf-c'),
+  dependency('libxml-2.0'),
+  dependency('libxxhash'),
+  dependency('threads'),
+  cc.find_library('m'),
+]
+root_include = include_directories('.')
+
+# Each folder adds to these.
+sources = []
+headers = []  # installed, as paths from the root
+introspected = []  # the headers and sources that g-ir-scanner reads
+
+subdir('core')
+subdir('serializer')
+subdir('frontend')
+subdir('elements')
+subdir('mop')
+subdir('tools')
+subdir('tests')
