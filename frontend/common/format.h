@@ -1,0 +1,94 @@
+/* Formats, and the one driver that turns any of them into a graph.
+ *
+ * A format's folder defines `const MopFormat mop_NAME_format` and appends NAME to meson's
+ * `formats`. That gives it the element NAMEparse, a place in `parse` and a table of ops in the
+ * manual.
+ */
+#pragma once
+
+#include "control.h"
+
+G_BEGIN_DECLS
+
+typedef struct _MopModelFile MopModelFile;
+
+typedef enum
+{
+  MOP_PROBE_NO,
+  MOP_PROBE_POSSIBLE, /* the name fits, or the bytes do not contradict the format */
+  MOP_PROBE_LIKELY,   /* the structure fits */
+  MOP_PROBE_CERTAIN,  /* a magic number fits */
+} MopProbe;
+
+/* The most bytes that a probe is shown. */
+#define MOP_PROBE_SIZE 4096
+
+/* A property of the format's element and of `parse`. Formats may share a name. */
+typedef struct
+{
+  const char *name; /* such as "input-proto" */
+  const char *blurb;
+  gboolean is_flag; /* a boolean that is off by default; otherwise a string */
+} MopFormatOption;
+
+typedef struct
+{
+  const char *name; /* NULL for the format's own ops */
+  gint newest;      /* later versions are refused, as their ops may mean something else */
+} MopDomain;
+
+typedef struct
+{
+  const char *name;  /* "onnx" */
+  const char *title; /* "ONNX" */
+  const char *blurb; /* the element's description */
+
+  /* @head holds the file's first @size bytes, then a NUL. For a folder it is empty. */
+  MopProbe (*probe) (MopModelFile *file, const char *head, gsize size);
+  /* Fills the source's graph. The driver adds the file's name to an error. */
+  gboolean (*read) (MopSource *source, MopModelFile *file, GError **error);
+
+  const MopTranslator *const *tables; /* NULL-terminated */
+
+  /* The rest is optional. */
+  const MopFormatOption *options; /* ends with an empty one */
+  const MopDomain *domains;       /* ends with an empty one; any other domain has no last version */
+  const char *harmless;           /* as in a row, for every op */
+  /* The row of a node that no table has, or NULL. */
+  const MopTranslator *(*find_translator) (const MopSourceNode *node);
+  /* Runs after the user's cuts, shapes and values are applied and before translation: the place to
+   * work out an input's rank from its users, or to restructure control flow. */
+  gboolean (*prepare) (MopSource *source, GError **error);
+  /* Edits the translated graph, Results included. */
+  void (*finish) (MopBuilder *b, MopSource *source);
+} MopFormat;
+
+/* The built-in formats; NULL-terminated. */
+MOP_API const MopFormat *const *mop_format_list (void);
+MOP_API const MopFormat *mop_format_find (const char *name);
+/* The format that claims @file most firmly. The error says what else the file seems to be. */
+MOP_API const MopFormat *mop_format_detect (MopModelFile *file, GError **error);
+
+/* For plug-ins: adds a table, which must last. Its ops replace any of the same name and domain. */
+MOP_API void mop_format_add_translators (const MopFormat *format, const MopTranslator *table);
+/* Every row, sorted by domain, op and version. Free the array only. */
+MOP_API GPtrArray *mop_format_list_translators (const MopFormat *format);
+
+/* What the user asks of a conversion. The first four are spelled as `mo` spells them. */
+typedef struct
+{
+  const char *input, *input_shape, *output, *freeze;
+  guint batch;        /* 0 leaves it alone */
+  const char *layout; /* as `preprocess` takes it; only says which axis `batch` sets */
+
+  GHashTable *options; /* the format's own: name to string, or to "true" for a flag; may be NULL */
+
+  void (*warn) (const char *message, gpointer user_data); /* may be NULL */
+  gpointer user_data;
+  GCancellable *cancellable;
+} MopRequest;
+
+MOP_API MopGraph *mop_format_convert (const MopFormat *format, MopModelFile *file,
+                                      const MopRequest *request, GError **error);
+
+G_END_DECLS

@@ -1,0 +1,19 @@
+/* What the translators of ONNX share.
+ *
+ * Each file ops/FAMILY.c ends with `const MopTranslator mop_onnx_FAMILY[]`, and is listed in
+ * ops/meson.build. An op has a row for each version that changed its meaning or its attributes'
+ * defaults; for a smaller difference the translator looks at call->version, the model's opset.
+ */
+#pragma once
+
+#include "frontend/common/control.h"
+
+#define MOP_ONNX_MICROSOFT "com.microsoft"
+
+/* From a TensorProto.DataType. */
+gboolean mop_onnx_dtype (gint64 code, MopDType *dtype, GError **error);
+/* An attribute that holds one. 0, which is "undefined", gives @fallback too. */
+MopDType mop_onnx_get_dtype (MopCall *call, const char *name, MopDType fallback);
+/* Integers that were the attribute @name until opset @since made them operand @index: an i64
+ * vector, or NULL if there is neither. */
+MopValue *mop_onnx_moved_ints (MopCall *call, const char *name, gint since, guint index);
