@@ -23,6 +23,7 @@ add_project_arguments(
 
 public_deps = [dependency('gobject-2.0', version: '>= 2.72'), dependency('gio-2.0')]
 private_deps = [
+  dependency('gio-unix-2.0'),
   dependency('gmodule-no-export-2.0'),
   dependency('json-glib-1.0'),
   dependency('libprotobuf-c'),
@@ -37,6 +38,7 @@ root_include = include_directories('.')
 sources = []
 headers = []  # installed, as paths from the root
 introspected = []  # the headers and sources that g-ir-scanner reads
+elements = {}  # name in launch lines: the prefix of its _get_type function
 
 subdir('core')
 subdir('serializer')

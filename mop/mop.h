@@ -2,4 +2,8 @@
 #pragma once
 
 #include "core/graph/idioms.h"
+#include "core/pipeline/define.h"
+#include "core/pipeline/pipeline.h"
+#include "core/pipeline/registry.h"
 #include "core/rewrite/pass.h"
+#include "core/suggest.h"

@@ -1,0 +1,151 @@
+/* One step of a pipeline. To write one in C, see define.h. */
+#pragma once
+
+#include "bus.h"
+#include "model-file.h"
+#include "pad.h"
+
+G_BEGIN_DECLS
+
+#define MOP_TYPE_ELEMENT (mop_element_get_type ())
+MOP_API GType mop_element_get_type (void);
+
+/**
+ * MopElement:
+ *
+ * One step of a pipeline, with typed pads and properties. New elements derive from
+ * [class@Source], [class@Parser], [class@Transform] or [class@Sink].
+ */
+G_DECLARE_DERIVABLE_TYPE (MopElement, mop_element, MOP, ELEMENT, GObject)
+
+/**
+ * MopElementClass:
+ * @parent_class: the parent class
+ * @start: checks the properties and gets ready, before any model moves; failing ends the run
+ * @finish: follows the last model if @start succeeded, even when the run is cancelled
+ */
+struct _MopElementClass
+{
+  GObjectClass parent_class;
+
+  gboolean (*start) (MopElement *self, GError **error);
+  gboolean (*finish) (MopElement *self, GError **error);
+
+  /*< private >*/
+  const char *name, *description;
+  const char *accepts;  /* NULL for no sink pad */
+  const char *produces; /* NULL for what it receives */
+  guint max_src_pads;
+  gboolean ordered;
+  /* Takes @data over and sets @output to what goes downstream, if anything. NULL passes it on. */
+#ifdef __GI_SCANNER__
+  gpointer process, clear;
+#else
+  gboolean (*process) (MopElement *self, GObject *data, GObject **output, GError **error);
+  void (*clear) (MopElement *self);
+#endif
+  gpointer padding[8];
+};
+
+/**
+ * mop_element_get_name:
+ * @self: an element
+ *
+ * Returns: (transfer none): the name that it has in its pipeline, such as "irsink0"
+ */
+MOP_API const char *mop_element_get_name (MopElement *self);
+
+/**
+ * mop_element_get_pad:
+ * @self: an element
+ * @name: "sink" or "src"; on a tee, "src" gives a free branch, and "src_N" that branch
+ *
+ * Returns: (transfer none) (nullable): the pad
+ */
+MOP_API MopPad *mop_element_get_pad (MopElement *self, const char *name);
+
+/**
+ * mop_element_link:
+ * @self: an element
+ * @next: the element that is to receive its output
+ * @error: names both pad types, and the elements that are missing between them
+ *
+ * Returns: whether they could be linked
+ */
+MOP_API gboolean mop_element_link (MopElement *self, MopElement *next, GError **error);
+
+/**
+ * mop_element_set_from_string:
+ * @self: an element
+ * @property: the name of one of its properties
+ * @value: the value, as a launch line would give it
+ * @error: what is wrong with the name or the value
+ *
+ * Returns: whether the property was set
+ */
+MOP_API gboolean mop_element_set_from_string (MopElement *self, const char *property,
+                                              const char *value, GError **error);
+
+/**
+ * mop_element_get_cancellable:
+ * @self: an element
+ *
+ * For elements, which should look at it every few milliseconds of long work.
+ *
+ * Returns: (transfer none) (nullable): that of the present run
+ */
+MOP_API GCancellable *mop_element_get_cancellable (MopElement *self);
+
+/**
+ * mop_element_is_verbose:
+ * @self: an element
+ *
+ * Returns: whether the present run wants messages of type %MOP_MESSAGE_INFO
+ */
+MOP_API gboolean mop_element_is_verbose (MopElement *self);
+
+/**
+ * mop_element_post_error:
+ * @self: an element
+ * @error: what went wrong
+ *
+ * Makes the run fail in the end, and lets it go on. Like the other posting functions, it may be
+ * called on any thread.
+ */
+MOP_API void mop_element_post_error (MopElement *self, const GError *error);
+
+/**
+ * mop_element_post_text:
+ * @self: an element
+ * @type: %MOP_MESSAGE_WARNING, or %MOP_MESSAGE_INFO, which only a verbose run passes on
+ * @text: one line
+ */
+MOP_API void mop_element_post_text (MopElement *self, MopMessageType type, const char *text);
+
+/**
+ * mop_element_post_warning: (skip)
+ * @self: an element
+ * @format: as for printf()
+ * @...: its arguments
+ */
+MOP_API void mop_element_post_warning (MopElement *self, const char *format, ...)
+    G_GNUC_PRINTF (2, 3);
+
+/**
+ * mop_element_post_info: (skip)
+ * @self: an element
+ * @format: as for printf()
+ * @...: its arguments
+ */
+MOP_API void mop_element_post_info (MopElement *self, const char *format, ...) G_GNUC_PRINTF (2, 3);
+
+/**
+ * mop_element_post_progress:
+ * @self: an element
+ * @fraction: how much of the present model is done, from 0 to 1
+ *
+ * Steps of less than one percent are dropped, so it may be called freely.
+ */
+MOP_API void mop_element_post_progress (MopElement *self, gdouble fraction);
+
+G_END_DECLS

@@ -1,0 +1,450 @@
+#include "core/pipeline/private.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <gio/gunixinputstream.h>
+#include <stdlib.h>
+
+struct _MopModelFile
+{
+  GObject parent;
+  char *path, *folder; /* NULL in memory */
+  char *display_name, *basename, *name;
+  MopStorage *storage;
+
+  GMutex lock;
+  GHashTable *siblings; /* normal location -> MopStorage */
+  GHashTable *opened;   /* path -> MopStorage */
+};
+
+G_DEFINE_FINAL_TYPE (MopModelFile, mop_model_file, G_TYPE_OBJECT)
+static G_DEFINE_QUARK (mop_model_file, model_file)
+
+    static void mop_model_file_finalize (GObject *object)
+{
+  MopModelFile *self = MOP_MODEL_FILE (object);
+
+  g_free (self->path);
+  g_free (self->folder);
+  g_free (self->display_name);
+  g_free (self->basename);
+  g_free (self->name);
+  g_clear_pointer (&self->storage, mop_storage_unref);
+  g_hash_table_unref (self->siblings);
+  g_hash_table_unref (self->opened);
+  g_mutex_clear (&self->lock);
+  G_OBJECT_CLASS (mop_model_file_parent_class)->finalize (object);
+}
+
+static void
+mop_model_file_class_init (MopModelFileClass *klass)
+{
+  G_OBJECT_CLASS (klass)->finalize = mop_model_file_finalize;
+}
+
+static GHashTable *
+storage_table_new (void)
+{
+  return g_hash_table_new_full (g_str_hash, g_str_equal, g_free, (GDestroyNotify)mop_storage_unref);
+}
+
+static void
+mop_model_file_init (MopModelFile *self)
+{
+  g_mutex_init (&self->lock);
+  self->siblings = storage_table_new ();
+  self->opened = storage_table_new ();
+}
+
+static MopModelFile *
+model_file_new (const char *path, gboolean is_folder)
+{
+  MopModelFile *self = g_object_new (MOP_TYPE_MODEL_FILE, NULL);
+  /* "." has a name only once it is absolute. */
+  g_autofree char *named = is_folder ? g_canonicalize_filename (path, NULL) : g_strdup (path);
+
+  self->display_name = g_utf8_make_valid (path, -1);
+  self->basename = g_path_get_basename (named);
+
+  const char *dot = is_folder ? NULL : strrchr (self->basename, '.');
+  gboolean has_stem = dot && dot > self->basename + strspn (self->basename, ".");
+  self->name =
+      has_stem ? g_strndup (self->basename, dot - self->basename) : g_strdup (self->basename);
+  return self;
+}
+
+MopModelFile *
+mop_model_file_new_for_bytes (const char *name, GBytes *bytes)
+{
+  g_return_val_if_fail (name != NULL && bytes != NULL, NULL);
+
+  MopModelFile *self = model_file_new (name, FALSE);
+
+  self->storage = mop_storage_new_for_bytes (self->display_name, bytes);
+  return self;
+}
+
+static gboolean
+check_fits_in_memory (const char *name, guint64 size, GError **error)
+{
+  if (size > MOP_MAX_STREAM_SIZE)
+    g_set_error (error, MOP_ERROR, MOP_ERROR_LIMIT, "%s: too large to hold in memory (over 4 GiB)",
+                 name);
+  return size <= MOP_MAX_STREAM_SIZE;
+}
+
+MopModelFile *
+mop_model_file_new_for_stream (const char *name, GInputStream *stream, GCancellable *cancellable,
+                               GError **error)
+{
+  g_return_val_if_fail (name != NULL && G_IS_INPUT_STREAM (stream), NULL);
+
+  const gsize chunk = 1 << 20;
+  g_autoptr (GString) data = g_string_new (NULL);
+  gsize size = 0, got;
+
+  do
+    {
+      g_string_set_size (data, size + chunk);
+      if (!g_input_stream_read_all (stream, data->str + size, chunk, &got, cancellable, error))
+        {
+          g_prefix_error (error, "%s: ", name);
+          return NULL;
+        }
+      size += got;
+      if (!check_fits_in_memory (name, size, error))
+        return NULL;
+    }
+  while (got == chunk);
+
+  g_autoptr (GBytes) bytes =
+      g_bytes_new_take (g_realloc (g_string_free (g_steal_pointer (&data), FALSE), size), size);
+  return mop_model_file_new_for_bytes (name, bytes);
+}
+
+static MopModelFile *
+new_for_pipe (const char *path, GCancellable *cancellable, GError **error)
+{
+  /* Opened without blocking, so that the wait for a writer can be cancelled. */
+  int fd = open (path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+
+  if (fd < 0)
+    {
+      mop_set_file_error (error, path);
+      return NULL;
+    }
+
+  g_autoptr (GInputStream) stream = g_unix_input_stream_new (fd, TRUE);
+  return mop_model_file_new_for_stream (path, stream, cancellable, error);
+}
+
+MopModelFile *
+mop_model_file_new_for_path (const char *path, GCancellable *cancellable, GError **error)
+{
+  g_return_val_if_fail (path != NULL, NULL);
+
+  struct stat status;
+
+  if (stat (path, &status) != 0)
+    {
+      mop_set_file_error (error, path);
+      return NULL;
+    }
+  if (S_ISFIFO (status.st_mode))
+    return new_for_pipe (path, cancellable, error);
+
+  gboolean is_folder = S_ISDIR (status.st_mode);
+  g_autoptr (MopModelFile) self = model_file_new (path, is_folder);
+
+  self->path = g_strdup (path);
+  self->folder = is_folder ? g_strdup (path) : g_path_get_dirname (path);
+  if (!is_folder && !(self->storage = mop_storage_open (path, error)))
+    return NULL;
+  return g_steal_pointer (&self);
+}
+
+const char *
+mop_model_file_get_display_name (MopModelFile *self)
+{
+  return self->display_name;
+}
+
+const char *
+mop_model_file_get_basename (MopModelFile *self)
+{
+  return self->basename;
+}
+
+const char *
+mop_model_file_get_name (MopModelFile *self)
+{
+  return self->name;
+}
+
+const char *
+mop_model_file_get_path (MopModelFile *self)
+{
+  return self->path;
+}
+
+gboolean
+mop_model_file_is_folder (MopModelFile *self)
+{
+  return self->storage == NULL;
+}
+
+MopStorage *
+mop_model_file_get_storage (MopModelFile *self)
+{
+  return self->storage;
+}
+
+/* Confinement */
+
+static gpointer
+refuse_location (const char *location, GError **error)
+{
+  g_set_error (error, MOP_ERROR, MOP_ERROR_INVALID, "'%s' is outside the model's folder", location);
+  return NULL;
+}
+
+/* @location with no "." or ".." in it; NULL if it does not stay below where it starts. */
+static char *
+normalize (const char *location, GError **error)
+{
+  g_autoptr (GString) normal = g_string_new (NULL);
+  g_auto (GStrv) parts = g_strsplit (location, "/", -1);
+
+  if (g_path_is_absolute (location))
+    return refuse_location (location, error);
+  for (char **part = parts; *part; part++)
+    if (g_str_equal (*part, ".."))
+      {
+        const char *slash = memrchr (normal->str, '/', normal->len);
+
+        if (normal->len == 0)
+          return refuse_location (location, error);
+        g_string_truncate (normal, slash ? slash - normal->str : 0);
+      }
+    else if (**part && !g_str_equal (*part, "."))
+      g_string_append (normal->len ? g_string_append_c (normal, '/') : normal, *part);
+  return g_string_free (g_steal_pointer (&normal), FALSE);
+}
+
+static gboolean
+is_within (const char *path, const char *folder)
+{
+  gsize length = g_str_equal (folder, "/") ? 0 : strlen (folder);
+
+  return strncmp (path, folder, length) == 0 && (path[length] == '/' || path[length] == '\0');
+}
+
+/* A Hugging Face cache links each file of REPOSITORY/snapshots/ to one in REPOSITORY/blobs/. */
+static gboolean
+is_blob_of_snapshot (const char *path, const char *folder)
+{
+  g_autofree char *blobs = g_path_get_dirname (path);
+
+  if (!g_str_has_suffix (blobs, "/blobs"))
+    return FALSE;
+
+  g_autofree char *repository = g_path_get_dirname (blobs);
+  g_autofree char *snapshots = g_build_filename (repository, "snapshots", NULL);
+  return is_within (folder, snapshots);
+}
+
+/* The path of a normal @location, once it is known that no link leads out of the folder. */
+static char *
+locate (MopModelFile *self, const char *location, GError **error)
+{
+  if (!self->folder)
+    {
+      g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND,
+                   "the model needs the file '%s', which did not come with it", location);
+      return NULL;
+    }
+
+  g_autofree char *path = g_build_filename (self->folder, location, NULL);
+  g_autofree char *folder = realpath (self->folder, NULL);
+  g_autofree char *real = folder ? realpath (path, NULL) : NULL;
+
+  if (!real)
+    {
+      mop_set_file_error (error, path);
+      return NULL;
+    }
+  if (!is_within (real, folder) && !is_blob_of_snapshot (real, folder))
+    return refuse_location (location, error);
+  return g_steal_pointer (&path);
+}
+
+/* Siblings */
+
+void
+mop_model_file_add_sibling (MopModelFile *self, const char *location, GBytes *bytes)
+{
+  g_autofree char *normal = normalize (location, NULL);
+
+  g_return_if_fail (normal != NULL && bytes != NULL);
+
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+  g_hash_table_insert (self->siblings, g_steal_pointer (&normal),
+                       mop_storage_new_for_bytes (location, bytes));
+}
+
+static MopStorage *
+open_once (MopModelFile *self, const char *path, GError **error)
+{
+  MopStorage *storage = g_hash_table_lookup (self->opened, path);
+
+  if (!storage && (storage = mop_storage_open (path, error)))
+    g_hash_table_insert (self->opened, g_strdup (path), storage);
+  return storage;
+}
+
+MopStorage *
+mop_model_file_open_path (MopModelFile *self, const char *path, GError **error)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+  MopStorage *in_memory = self->folder ? NULL : g_hash_table_lookup (self->siblings, path);
+
+  return in_memory ? in_memory : open_once (self, path, error);
+}
+
+MopStorage *
+mop_model_file_open (MopModelFile *self, const char *location, GError **error)
+{
+  g_autofree char *normal = normalize (location, error);
+
+  if (!normal)
+    return NULL;
+  if (self->storage && g_str_equal (normal, self->basename))
+    return self->storage;
+
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+  MopStorage *storage = g_hash_table_lookup (self->siblings, normal);
+
+  if (storage)
+    return storage;
+
+  g_autofree char *path = locate (self, normal, error);
+  if (path && (storage = open_once (self, path, error)))
+    g_hash_table_insert (self->siblings, g_steal_pointer (&normal), mop_storage_ref (storage));
+  return storage;
+}
+
+GBytes *
+mop_model_file_get_bytes (MopModelFile *self, const char *location, GError **error)
+{
+  MopStorage *storage = mop_model_file_open (self, location ? location : self->basename, error);
+
+  if (!storage)
+    return NULL;
+
+  guint64 size = mop_storage_get_size (storage);
+  if (!check_fits_in_memory (mop_storage_get_name (storage), size, error))
+    return NULL;
+
+  g_autofree char *data = g_malloc (MAX (size, 1));
+  if (!mop_storage_read (storage, 0, size, data, error))
+    return NULL;
+  return g_bytes_new_take (g_steal_pointer (&data), size);
+}
+
+/* Adds to @names those of the entries in memory that are directly in @folder. */
+static void
+list_memory (MopModelFile *self, const char *folder, GHashTable *names)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+  g_autofree char *prefix = g_strconcat (folder, *folder ? "/" : "", NULL);
+  GHashTableIter iter;
+  const char *location;
+
+  if (self->storage && !*folder)
+    g_hash_table_add (names, g_strdup (self->basename));
+  g_hash_table_iter_init (&iter, self->siblings);
+  while (g_hash_table_iter_next (&iter, (gpointer *)&location, NULL))
+    if (g_str_has_prefix (location, prefix))
+      {
+        location += strlen (prefix);
+        g_hash_table_add (names, g_strndup (location, strcspn (location, "/")));
+      }
+}
+
+static gboolean
+list_disk (MopModelFile *self, const char *folder, GHashTable *names, GError **error)
+{
+  g_autofree char *path = locate (self, folder, error);
+
+  if (!path)
+    return FALSE;
+
+  g_autoptr (GDir) dir = g_dir_open (path, 0, NULL);
+  if (!dir)
+    return mop_set_file_error (error, path);
+  for (const char *name; (name = g_dir_read_name (dir));)
+    g_hash_table_add (names, g_strdup (name));
+  return TRUE;
+}
+
+char **
+mop_model_file_list (MopModelFile *self, const char *location, GError **error)
+{
+  g_autoptr (GHashTable) names = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  g_autofree char *normal = normalize (location ? location : "", error);
+
+  if (!normal)
+    return NULL;
+  list_memory (self, normal, names);
+  if ((self->folder || g_hash_table_size (names) == 0) && !list_disk (self, normal, names, error))
+    return NULL;
+  return mop_sorted_keys (names);
+}
+
+gboolean
+mop_model_file_has (MopModelFile *self, const char *location)
+{
+  g_autofree char *normal = normalize (location, NULL);
+
+  if (!normal)
+    return FALSE;
+
+  g_autofree char *path = self->folder ? g_build_filename (self->folder, normal, NULL) : NULL;
+  if (path && g_file_test (path, G_FILE_TEST_EXISTS))
+    return TRUE;
+
+  g_autoptr (GHashTable) names = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  g_autofree char *folder = g_path_get_dirname (normal), *name = g_path_get_basename (normal);
+  list_memory (self, g_str_equal (folder, ".") ? "" : folder, names);
+  return g_hash_table_contains (names, name);
+}
+
+void
+mop_model_file_protect (MopModelFile *self, MopLedger *ledger)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+  GHashTableIter iter;
+  const char *path;
+
+  if (self->path)
+    mop_ledger_add_input (ledger, self->path);
+  g_hash_table_iter_init (&iter, self->opened);
+  while (g_hash_table_iter_next (&iter, (gpointer *)&path, NULL))
+    mop_ledger_add_input (ledger, path);
+}
+
+/* What travels with a graph */
+
+MopModelFile *
+mop_graph_get_model_file (MopGraph *self)
+{
+  return g_object_get_qdata (G_OBJECT (self), model_file_quark ());
+}
+
+void
+mop_graph_set_model_file (MopGraph *graph, MopModelFile *file)
+{
+  if (file)
+    g_object_set_qdata_full (G_OBJECT (graph), model_file_quark (), g_object_ref (file),
+                             g_object_unref);
+}

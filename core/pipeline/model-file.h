@@ -1,0 +1,164 @@
+/* What `model/file` pads carry. */
+#pragma once
+
+#include "../graph/graph.h"
+#ifndef __GI_SCANNER__
+#include "../tensor/storage.h"
+#endif
+
+G_BEGIN_DECLS
+
+/**
+ * MOP_MAX_STREAM_SIZE:
+ *
+ * The most bytes that are read from a stream or a pipe, whose contents must be held in memory.
+ */
+#define MOP_MAX_STREAM_SIZE 4294967296
+
+#define MOP_TYPE_MODEL_FILE (mop_model_file_get_type ())
+MOP_API GType mop_model_file_get_type (void);
+
+/**
+ * MopModelFile:
+ *
+ * A model's file or folder, on disk or in memory, and the way to the files beside it. It is safe
+ * on any thread.
+ */
+G_DECLARE_FINAL_TYPE (MopModelFile, mop_model_file, MOP, MODEL_FILE, GObject)
+
+/**
+ * mop_model_file_new_for_path:
+ * @path: (type filename): a file or a folder; a pipe is read into memory
+ * @cancellable: (nullable): interrupts the reading of a pipe
+ * @error: why it could not be opened
+ *
+ * Returns: (transfer full): the model at @path
+ */
+MOP_API MopModelFile *mop_model_file_new_for_path (const char *path, GCancellable *cancellable,
+                                                   GError **error);
+
+/**
+ * mop_model_file_new_for_bytes:
+ * @name: the name that the file would have, such as "net.onnx"
+ * @bytes: its contents
+ *
+ * Returns: (transfer full): a model that never touches the disk
+ */
+MOP_API MopModelFile *mop_model_file_new_for_bytes (const char *name, GBytes *bytes);
+
+/**
+ * mop_model_file_new_for_stream:
+ * @name: the name that the file would have
+ * @stream: its contents, which are read to the end
+ * @cancellable: (nullable): interrupts the reading
+ * @error: why it could not be read
+ *
+ * Returns: (transfer full): a model in memory
+ */
+MOP_API MopModelFile *mop_model_file_new_for_stream (const char *name, GInputStream *stream,
+                                                     GCancellable *cancellable, GError **error);
+
+/**
+ * mop_model_file_add_sibling:
+ * @self: a model
+ * @location: the name by which the model refers to the file, such as "weights.bin"
+ * @bytes: its contents
+ *
+ * Supplies one of the model's other files from memory.
+ */
+MOP_API void mop_model_file_add_sibling (MopModelFile *self, const char *location, GBytes *bytes);
+
+/**
+ * mop_model_file_get_display_name:
+ * @self: a model
+ *
+ * Returns: (transfer none): the path or name as it was given, in UTF-8, for messages
+ */
+MOP_API const char *mop_model_file_get_display_name (MopModelFile *self);
+
+/**
+ * mop_model_file_get_basename:
+ * @self: a model
+ *
+ * Returns: (transfer none) (type filename): the last part of the path or name, such as "net.onnx"
+ */
+MOP_API const char *mop_model_file_get_basename (MopModelFile *self);
+
+/**
+ * mop_model_file_get_name:
+ * @self: a model
+ *
+ * Returns: (transfer none) (type filename): what `{name}` stands for: the base name of a folder,
+ *   or that of a file less its extension
+ */
+MOP_API const char *mop_model_file_get_name (MopModelFile *self);
+
+/**
+ * mop_model_file_get_path:
+ * @self: a model
+ *
+ * Returns: (transfer none) (type filename) (nullable): the path, unless the model is in memory
+ */
+MOP_API const char *mop_model_file_get_path (MopModelFile *self);
+
+/**
+ * mop_model_file_is_folder:
+ * @self: a model
+ *
+ * Returns: whether it is a folder, which has children and no contents
+ */
+MOP_API gboolean mop_model_file_is_folder (MopModelFile *self);
+
+/**
+ * mop_model_file_get_bytes:
+ * @self: a model
+ * @location: (type filename) (nullable): a sibling or child, or %NULL for the file itself
+ * @error: why it could not be read
+ *
+ * Reads a whole file, of at most %MOP_MAX_STREAM_SIZE bytes, into memory.
+ *
+ * Returns: (transfer full): its contents
+ */
+MOP_API GBytes *mop_model_file_get_bytes (MopModelFile *self, const char *location, GError **error);
+
+/**
+ * mop_model_file_has:
+ * @self: a model
+ * @location: (type filename): a path from the model's folder
+ *
+ * Returns: whether there is a file or folder of that name
+ */
+MOP_API gboolean mop_model_file_has (MopModelFile *self, const char *location);
+
+/**
+ * mop_model_file_list:
+ * @self: a model
+ * @location: (type filename) (nullable): a path from the model's folder, or %NULL for that folder
+ * @error: why it could not be listed
+ *
+ * Returns: (transfer full) (array zero-terminated=1) (element-type filename): the names in it,
+ *   sorted
+ */
+MOP_API char **mop_model_file_list (MopModelFile *self, const char *location, GError **error);
+
+/**
+ * mop_graph_get_model_file:
+ * @self: a graph
+ *
+ * Returns: (transfer none) (nullable): the model that a parser element made it from
+ */
+MOP_API MopModelFile *mop_graph_get_model_file (MopGraph *self);
+
+#ifndef __GI_SCANNER__
+/* The storages below belong to the model; take a reference to keep one. */
+
+/* The file's own contents; NULL for a folder. */
+MOP_API MopStorage *mop_model_file_get_storage (MopModelFile *self);
+/* Opens @location, a path that the model gives, from the model's folder (for a folder, itself).
+ * One that is absolute or leads out of that folder is refused. Each file is opened once. */
+MOP_API MopStorage *mop_model_file_open (MopModelFile *self, const char *location, GError **error);
+/* Opens a path that the user gives, such as that of a weights file, wherever it is. */
+MOP_API MopStorage *mop_model_file_open_path (MopModelFile *self, const char *path, GError **error);
+#endif
+
+G_END_DECLS

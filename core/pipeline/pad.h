@@ -1,0 +1,85 @@
+/* Where elements are joined. */
+#pragma once
+
+#include "../base.h"
+
+G_BEGIN_DECLS
+
+typedef struct _MopElement MopElement;
+
+/**
+ * MopPadDirection:
+ * @MOP_PAD_SRC: models leave the element here
+ * @MOP_PAD_SINK: models enter the element here
+ *
+ * Which way models pass.
+ */
+typedef enum
+{
+  MOP_PAD_SRC,
+  MOP_PAD_SINK,
+} MopPadDirection;
+
+#define MOP_TYPE_PAD (mop_pad_get_type ())
+MOP_API GType mop_pad_get_type (void);
+
+/**
+ * MopPad:
+ *
+ * A typed end of an element. The types are `model/file`, `graph/front`, `graph/middle` and
+ * `graph/back`. A pad that takes several lists them with `|`; `graph` is any graph and `any` is
+ * anything.
+ */
+G_DECLARE_FINAL_TYPE (MopPad, mop_pad, MOP, PAD, GObject)
+
+/**
+ * mop_pad_get_name:
+ * @self: a pad
+ *
+ * Returns: (transfer none): "sink", "src", or "src_0" and so on for the branches of a tee
+ */
+MOP_API const char *mop_pad_get_name (MopPad *self);
+
+/**
+ * mop_pad_get_direction:
+ * @self: a pad
+ *
+ * Returns: which way models pass
+ */
+MOP_API MopPadDirection mop_pad_get_direction (MopPad *self);
+
+/**
+ * mop_pad_get_element:
+ * @self: a pad
+ *
+ * Returns: (transfer none) (nullable): its element, for as long as that lives
+ */
+MOP_API MopElement *mop_pad_get_element (MopPad *self);
+
+/**
+ * mop_pad_get_peer:
+ * @self: a pad
+ *
+ * Returns: (transfer none) (nullable): the pad that it is linked to
+ */
+MOP_API MopPad *mop_pad_get_peer (MopPad *self);
+
+/**
+ * mop_pad_query_types:
+ * @self: a pad
+ *
+ * Returns: (transfer full): the types that can pass, given what is linked upstream
+ */
+MOP_API char *mop_pad_query_types (MopPad *self);
+
+/**
+ * mop_pad_link:
+ * @self: a source pad
+ * @sink: a sink pad
+ * @error: names both types, and the elements that are missing between them
+ *
+ * Returns: whether the pads were free and fit each other
+ */
+MOP_API gboolean mop_pad_link (MopPad *self, MopPad *sink, GError **error);
+
+G_END_DECLS

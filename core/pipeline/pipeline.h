@@ -1,0 +1,122 @@
+/* Linked elements, and running them. */
+#pragma once
+
+#include "element.h"
+
+G_BEGIN_DECLS
+
+/**
+ * MOP_MAX_ELEMENTS:
+ *
+ * The most elements that a pipeline may hold.
+ */
+#define MOP_MAX_ELEMENTS 1000
+
+#define MOP_TYPE_PIPELINE (mop_pipeline_get_type ())
+MOP_API GType mop_pipeline_get_type (void);
+
+/**
+ * MopPipeline:
+ *
+ * Linked elements and their bus. Pipelines share no state, so any number may run at once. One may
+ * be run again when it has ended; it must not be changed while it runs.
+ */
+G_DECLARE_FINAL_TYPE (MopPipeline, mop_pipeline, MOP, PIPELINE, GObject)
+
+/**
+ * mop_pipeline_new:
+ *
+ * Returns: (transfer full): an empty pipeline
+ */
+MOP_API MopPipeline *mop_pipeline_new (void);
+
+/**
+ * mop_pipeline_add:
+ * @self: a pipeline
+ * @element: (transfer none): an element, which gets a name such as "queue0" if it has none
+ * @error: says that the name is taken
+ *
+ * Returns: whether it was added
+ */
+MOP_API gboolean mop_pipeline_add (MopPipeline *self, MopElement *element, GError **error);
+
+/**
+ * mop_pipeline_get_by_name:
+ * @self: a pipeline
+ * @name: the name of an element
+ *
+ * Returns: (transfer none) (nullable): that element
+ */
+MOP_API MopElement *mop_pipeline_get_by_name (MopPipeline *self, const char *name);
+
+/**
+ * mop_pipeline_get_elements:
+ * @self: a pipeline
+ *
+ * Returns: (transfer none) (element-type MopElement): its elements, in the order they were added
+ */
+MOP_API GPtrArray *mop_pipeline_get_elements (MopPipeline *self);
+
+/**
+ * mop_pipeline_get_bus:
+ * @self: a pipeline
+ *
+ * Returns: (transfer none): its bus
+ */
+MOP_API MopBus *mop_pipeline_get_bus (MopPipeline *self);
+
+/**
+ * mop_pipeline_set_verbose:
+ * @self: a pipeline
+ * @verbose: whether to post messages of type %MOP_MESSAGE_INFO, such as the time of each step
+ */
+MOP_API void mop_pipeline_set_verbose (MopPipeline *self, gboolean verbose);
+
+/**
+ * mop_pipeline_run:
+ * @self: a pipeline
+ * @error: the first error; the bus gets each of them
+ *
+ * Sends every model of every source through. A model that fails does not stop the others.
+ *
+ * Returns: whether all of them succeeded
+ */
+MOP_API gboolean mop_pipeline_run (MopPipeline *self, GError **error);
+
+/**
+ * mop_pipeline_run_sync:
+ * @self: a pipeline
+ * @cancellable: (nullable): stops the run, which then leaves no partial file
+ * @error: the first error, or %G_IO_ERROR_CANCELLED
+ *
+ * [method@Pipeline.run], with a way to stop it.
+ *
+ * Returns: whether every model succeeded
+ */
+MOP_API gboolean mop_pipeline_run_sync (MopPipeline *self, GCancellable *cancellable,
+                                        GError **error);
+
+/**
+ * mop_pipeline_run_async:
+ * @self: a pipeline
+ * @cancellable: (nullable): stops the run, which then leaves no partial file
+ * @callback: (scope async) (nullable): called after the last message
+ * @user_data: for @callback
+ *
+ * Runs the pipeline on another thread. Messages and @callback arrive in the thread-default main
+ * context.
+ */
+MOP_API void mop_pipeline_run_async (MopPipeline *self, GCancellable *cancellable,
+                                     GAsyncReadyCallback callback, gpointer user_data);
+
+/**
+ * mop_pipeline_run_finish:
+ * @self: a pipeline
+ * @result: what the callback was given
+ * @error: the first error, or %G_IO_ERROR_CANCELLED
+ *
+ * Returns: whether every model succeeded
+ */
+MOP_API gboolean mop_pipeline_run_finish (MopPipeline *self, GAsyncResult *result, GError **error);
+
+G_END_DECLS

@@ -1,0 +1,96 @@
+/* What the files of this folder, and the elements that route models, share. */
+#pragma once
+
+#include "core/pipeline/define.h"
+#include "core/pipeline/pipeline.h"
+#include "core/pipeline/registry.h"
+
+#include <sys/stat.h>
+
+/* Sets a G_IO_ERROR from errno, and returns FALSE. */
+gboolean mop_set_file_error (GError **error, const char *path);
+/* Copies of the keys of a table of strings. */
+char **mop_sorted_keys (GHashTable *table);
+
+/* The files that a run reads and writes. Safe on any thread. */
+typedef struct _MopLedger MopLedger;
+
+MopLedger *mop_ledger_new (void);
+void mop_ledger_free (MopLedger *self);
+void mop_ledger_add_input (MopLedger *self, const char *path);
+/* Fails if @path is an input, or has been claimed before. */
+gboolean mop_ledger_claim_output (MopLedger *self, const char *path, const char *model,
+                                  GError **error);
+
+/* Enters every file that the model has opened as an input. */
+void mop_model_file_protect (MopModelFile *self, MopLedger *ledger);
+void mop_graph_set_model_file (MopGraph *graph, MopModelFile *file);
+
+/* What the elements of one run share. */
+typedef struct
+{
+  MopBus *bus; /* NULL for an element used alone */
+  GCancellable *cancellable;
+  MopLedger *ledger;
+  gboolean verbose;
+  GError *first_error; /* atomic */
+} MopRun;
+
+void mop_run_init (MopRun *run, MopBus *bus, GCancellable *cancellable);
+/* Frees what the run holds, and reports how it went. */
+gboolean mop_run_end (MopRun *run, GError **error);
+
+/* Messages */
+
+MopMessage *mop_message_new (MopMessageType type, const char *source, const char *model,
+                             const char *text, const GError *error, gdouble fraction);
+/* Until mop_bus_close(), signals are emitted in @context, or if that is NULL on this thread. */
+void mop_bus_open (MopBus *self, GMainContext *context);
+void mop_bus_close (MopBus *self);
+/* Takes @message over. */
+void mop_bus_post (MopBus *self, MopMessage *message);
+/* Emits what other threads have posted, if this is the thread to do so. */
+void mop_bus_flush (MopBus *self);
+
+/* Pads. A set of types has a bit for each. */
+
+typedef guint MopPadTypes;
+
+MopPad *mop_pad_new (MopElement *element, const char *name, MopPadDirection direction,
+                     const char *types);
+/* Unlinks the pad and drops its element's reference. */
+void mop_pad_release (MopPad *self);
+void mop_pad_set_types (MopPad *self, const char *types);
+/* 0 if @text names no type. */
+MopPadTypes mop_pad_types_parse (const char *text);
+gboolean mop_pad_check_link (MopPad *src, MopPad *sink, GError **error);
+
+/* Elements */
+
+MopRun *mop_element_get_run (MopElement *self);
+MopPad *mop_element_get_sink_pad (MopElement *self);
+GPtrArray *mop_element_get_src_pads (MopElement *self);
+/* Appends @self and what lies downstream of it, each after the element that feeds it. */
+void mop_element_collect_downstream (MopElement *self, GPtrArray *elements);
+gboolean mop_element_check_required (MopElement *self, GError **error);
+void mop_element_clear_props (MopElement *self);
+
+/* The display name of a graph or of a model file. */
+const char *mop_describe_model (gpointer data);
+
+/* These post their failures as errors. */
+
+/* Takes the outcome of a virtual function, and returns whether all went well. */
+gboolean mop_element_conclude (MopElement *self, gboolean succeeded, GError **error);
+gboolean mop_element_start (MopElement *self, MopRun *run);
+void mop_element_finish (MopElement *self);
+void mop_element_leave_run (MopElement *self);
+/* Sends @data, which it takes over, downstream on this thread. */
+void mop_element_push (MopElement *self, GObject *data);
+
+/* A whole run of one element on @data. Returns its output, or NULL with @error set. */
+GObject *mop_element_run_alone (MopElement *self, gpointer data, GCancellable *cancellable,
+                                GError **error);
+
+/* Whether every pad of @element is linked, within the pipeline, to one that fits. */
+gboolean mop_pipeline_check_element (MopPipeline *self, MopElement *element, GError **error);

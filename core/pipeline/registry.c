@@ -1,0 +1,135 @@
+#include "core/pipeline/private.h"
+#include "core/suggest.h"
+
+#include "mop/builtin-elements.h"
+
+#define DECLARE(name, prefix) GType prefix##_get_type (void);
+MOP_BUILTIN_ELEMENTS (DECLARE)
+
+/* A class is made only when it is first asked for. */
+static const struct
+{
+  const char *name;
+  GType (*get_type) (void);
+} builtin[] = {
+#define ROW(name, prefix) { name, prefix##_get_type },
+  MOP_BUILTIN_ELEMENTS (ROW)
+};
+
+static GMutex lock;
+static GPtrArray *added; /* of MopElementClass */
+
+static int
+compare_strings (const void *a, const void *b)
+{
+  return strcmp (*(char *const *)a, *(char *const *)b);
+}
+
+char **
+mop_sorted_keys (GHashTable *table)
+{
+  guint n;
+  g_autofree char **keys = (char **)g_hash_table_get_keys_as_array (table, &n);
+
+  qsort (keys, n, sizeof *keys, compare_strings);
+  return g_strdupv (keys);
+}
+
+static GType
+find_locked (const char *kind)
+{
+  for (guint i = 0; i < G_N_ELEMENTS (builtin); i++)
+    if (g_str_equal (kind, builtin[i].name))
+      return builtin[i].get_type ();
+  for (guint i = 0; added && i < added->len; i++)
+    if (g_str_equal (kind, MOP_ELEMENT_CLASS (added->pdata[i])->name))
+      return G_TYPE_FROM_CLASS (added->pdata[i]);
+  return G_TYPE_INVALID;
+}
+
+GType
+mop_element_find_kind (const char *kind)
+{
+  g_return_val_if_fail (kind != NULL, G_TYPE_INVALID);
+
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
+  return find_locked (kind);
+}
+
+char **
+mop_element_list_kinds (void)
+{
+  g_autoptr (GHashTable) names = g_hash_table_new (g_str_hash, g_str_equal);
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
+
+  for (guint i = 0; i < G_N_ELEMENTS (builtin); i++)
+    g_hash_table_add (names, (gpointer)builtin[i].name);
+  for (guint i = 0; added && i < added->len; i++)
+    g_hash_table_add (names, (gpointer)MOP_ELEMENT_CLASS (added->pdata[i])->name);
+  return mop_sorted_keys (names);
+}
+
+MopElement *
+mop_element_make (const char *kind, GError **error)
+{
+  GType type = mop_element_find_kind (kind);
+
+  if (type)
+    return g_object_new (type, NULL);
+
+  g_auto (GStrv) kinds = mop_element_list_kinds ();
+  g_autofree char *hint = mop_suggest (kind, (const char *const *)kinds, -1);
+  g_set_error (error, MOP_ERROR, MOP_ERROR_USAGE, "there is no element '%s'%s", kind, hint);
+  return NULL;
+}
+
+static const char *
+find_fault (MopElementClass *klass, const char *kind, const char *accepts, const char *produces)
+{
+  if (!g_param_spec_is_valid_name (kind))
+    return "a name is made of letters, digits and dashes";
+  if (find_locked (kind))
+    return "the name is taken";
+  if ((accepts && !mop_pad_types_parse (accepts)) || (produces && !mop_pad_types_parse (produces)))
+    return "the pad types are model/file, graph/front, graph/middle, graph/back and graph";
+  if (accepts
+      && (!klass->accepts || mop_pad_types_parse (accepts) & ~mop_pad_types_parse (klass->accepts)))
+    return "its parent class cannot take that type";
+  return NULL;
+}
+
+gboolean
+mop_element_register (GType type, const char *kind, const char *description, const char *accepts,
+                      const char *produces, GError **error)
+{
+  g_return_val_if_fail (g_type_is_a (type, MOP_TYPE_ELEMENT) && !G_TYPE_IS_ABSTRACT (type), FALSE);
+  g_return_val_if_fail (kind != NULL && description != NULL, FALSE);
+
+  MopElementClass *klass = g_type_class_ref (type);
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
+  const char *fault = find_fault (klass, kind, accepts, produces);
+
+  if (fault)
+    {
+      g_set_error (error, MOP_ERROR, MOP_ERROR_USAGE, "cannot register the element '%s': %s", kind,
+                   fault);
+      g_type_class_unref (klass);
+      return FALSE;
+    }
+  klass->name = g_intern_string (kind);
+  klass->description = g_intern_string (description);
+  klass->accepts = accepts ? g_intern_string (accepts) : klass->accepts;
+  klass->produces = produces ? g_intern_string (produces) : klass->produces;
+  if (!added)
+    added = g_ptr_array_new ();
+  g_ptr_array_add (added, klass);
+  return TRUE;
+}
+
+gboolean
+mop_element_register_type (GType type, GError **error)
+{
+  g_autoptr (MopElementClass) klass = g_type_class_ref (type);
+
+  return mop_element_register (type, klass->name, klass->description, NULL, NULL, error);
+}
