@@ -1,0 +1,59 @@
+"""Public architectures as ONNX case folders, made on first use and kept in a cache.
+
+Importing this package is cheap: PyTorch is loaded only by the process that makes a case.
+"""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+
+DYNAMO = "-dynamo"
+
+# Each of these is exported twice: NAME by PyTorch's tracing exporter, NAME-dynamo by torch.export.
+EXPORTED = (
+    "resnet50",
+    "mobilenet-v3",
+    "shufflenet-v2",
+    "vgg16",
+    "bert-base",
+    "convnext",
+    "swin",
+    "mobilevit",
+    "densenet",
+    "efficientnet",
+    "vit",
+    "deeplab-v3",
+    "detr",
+    "bilstm",
+    "gpt2",
+    "t5",
+    "whisper",
+    "llama",
+)
+PUBLISHED = ("minilm", "piper")
+STRESS = ("llama-80-layers", "external-4gb")
+NAMES = (*EXPORTED, *PUBLISHED, *(name + DYNAMO for name in EXPORTED), *STRESS)
+
+
+def cache() -> Path:
+    """The folder that holds the cases: $MOP_CACHE, or mop/ in the user's cache."""
+    if chosen := os.environ.get("MOP_CACHE"):
+        return Path(chosen)
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "mop"
+
+
+def folder(name: str) -> Path:
+    """The case folder of the model called `name`, made now if the cache lacks it."""
+    if name not in NAMES:
+        raise ValueError(f"the zoo has no model '{name}'; it has {', '.join(NAMES)}")
+    path = cache() / name
+    if not path.exists():
+        # A process of its own gives back the gigabytes that an export takes.
+        subprocess.run(
+            [sys.executable, "-m", "zoo", name], cwd=Path(__file__).parents[1], check=True
+        )
+    return path

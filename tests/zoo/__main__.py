@@ -1,0 +1,43 @@
+"""Makes the named cases, or all of them: python -m zoo [NAME...]"""
+
+import argparse
+import tempfile
+from pathlib import Path
+
+import zoo
+from zoo import export, language, ready, vision
+
+NETWORKS = vision.NETWORKS | language.NETWORKS
+
+
+def make(name: str, folder: Path) -> None:
+    if name in ready.MAKERS:
+        ready.MAKERS[name](folder)
+    else:
+        export.write(
+            NETWORKS[name.removesuffix(zoo.DYNAMO)], folder, dynamo=name.endswith(zoo.DYNAMO)
+        )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m zoo", description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(zoo.NAMES))
+    names = parser.parse_args().names or zoo.NAMES
+    if unknown := set(names) - set(zoo.NAMES):
+        parser.error(f"no such model: {', '.join(sorted(unknown))}")
+
+    zoo.cache().mkdir(parents=True, exist_ok=True)
+    for name in names:
+        target = zoo.cache() / name
+        if not target.exists():
+            # Renamed when whole, so that an interrupted export never looks like a case.
+            with tempfile.TemporaryDirectory(dir=zoo.cache(), prefix=".") as scratch:
+                staged = Path(scratch) / name
+                staged.mkdir()
+                make(name, staged)
+                staged.rename(target)
+        print(target, flush=True)
+
+
+if __name__ == "__main__":
+    main()
