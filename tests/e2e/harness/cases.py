@@ -1,0 +1,73 @@
+"""Case folders: a model, how to convert it, and the answer that it must give.
+
+case.json has `model` and `args` for mop-convert, both relative to the folder, and optionally
+`tolerance` (added to the usual one), `ordered` (outputs come in the order of expected.npz) and
+`detections` (only rows with a confidence count). inputs.npz and expected.npz are keyed by name.
+"""
+
+import json
+from pathlib import Path
+
+import numpy as np
+
+from harness.compare import SINGLE, assert_outputs
+from harness.ir import IR, Outputs
+from harness.programs import Argument, convert
+
+PARSERS = {
+    ".onnx": "onnxparse",
+    ".tflite": "tfliteparse",
+    ".caffemodel": "caffeparse",
+    ".params": "mxnetparse",
+    ".mdl": "kaldiparse",
+    ".nnet": "kaldiparse",
+    ".raw": "kaldiparse",
+    ".txt": "kaldiparse",
+    ".xml": "irparse",
+}
+
+
+def _confident(detections: np.ndarray) -> np.ndarray:
+    """Rows are (image, label, confidence, box); an image of -1 ends the list."""
+    rows = detections.reshape(-1, 7)
+    return rows[np.logical_and.accumulate(rows[:, 0] >= 0) & (rows[:, 2] > 0)]
+
+
+class Case:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder.resolve()
+        self.description = json.loads((folder / "case.json").read_bytes())
+        self.model = self.folder / self.description["model"]
+        self.args: list[str] = self.description.get("args", [])
+
+    @classmethod
+    def under(cls, folder: Path) -> list["Case"]:
+        return [cls(path.parent) for path in sorted(folder.rglob("case.json"))]
+
+    def __str__(self) -> str:
+        return f"{self.folder.parent.name}/{self.folder.name}"
+
+    @property
+    def parser(self) -> str:
+        """The element that reads this case's format. TensorFlow's has the most spellings."""
+        return PARSERS.get(self.model.suffix, "tfparse")
+
+    def arrays(self, name: str) -> dict[str, np.ndarray]:
+        with np.load(self.folder / f"{name}.npz") as archive:
+            return dict(archive)
+
+    def convert(self, *args: Argument) -> IR:
+        return convert(self.model, *self.args, *args, cwd=self.folder)
+
+    def judge(self, ir: IR, relative: float = SINGLE) -> None:
+        actual, expected = ir.infer(self.arrays("inputs")), self.arrays("expected")
+        if self.description.get("detections"):
+            actual = Outputs(actual.names, tuple(map(_confident, actual.arrays)))
+            expected = {name: _confident(array) for name, array in expected.items()}
+        assert_outputs(
+            actual,
+            expected,
+            relative=relative,
+            absolute=self.description.get("tolerance", 0),
+            ordered=self.description.get("ordered", False),
+        )

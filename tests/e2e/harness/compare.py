@@ -1,0 +1,67 @@
+"""What it means for an IR to be right."""
+
+import numpy as np
+import onnx
+
+from harness.graphs import reference, sample_inputs
+from harness.ir import IR, Arrays, Outputs
+from harness.programs import Argument, convert
+
+# The error allowed, as a share of the largest expected magnitude, with f32 and with f16 weights.
+SINGLE = 1e-3
+HALF = 5e-2
+
+
+def assert_close(
+    actual: np.ndarray,
+    expected: np.ndarray,
+    *,
+    relative: float = SINGLE,
+    absolute: float = 0,
+    name: str = "the output",
+) -> None:
+    """Shape and type must match, and so must infinities and NaNs. `relative` is for floats only."""
+    assert actual.shape == expected.shape, f"{name} has shape {actual.shape}, not {expected.shape}"
+    assert actual.dtype == expected.dtype, f"{name} has type {actual.dtype}, not {expected.dtype}"
+    if expected.dtype.kind == "f":
+        absolute += relative * float(np.abs(expected[np.isfinite(expected)]).max(initial=0))
+    if absolute:
+        actual, expected = actual.astype(np.float64), expected.astype(np.float64)
+        np.testing.assert_allclose(actual, expected, rtol=0, atol=absolute, err_msg=name)
+    else:
+        np.testing.assert_array_equal(actual, expected, err_msg=name)
+
+
+def assert_outputs(
+    actual: Outputs,
+    expected: Arrays,
+    *,
+    relative: float = SINGLE,
+    absolute: float = 0,
+    ordered: bool = False,
+) -> None:
+    """Every expected array must be there by name; if `ordered`, they alone and in that order."""
+    for name, array in expected.items():
+        assert name in actual, f"no output is called '{name}'; there are {actual.names}"
+        assert_close(actual[name], array, relative=relative, absolute=absolute, name=f"'{name}'")
+    if ordered:
+        assert len(actual.names) == len(expected), f"the outputs are {actual.names}"
+        for aliases, name in zip(actual.names, expected, strict=True):
+            assert name in aliases, f"the outputs are {actual.names}, not {list(expected)}"
+
+
+def check(
+    model: onnx.ModelProto,
+    *args: Argument,
+    inputs: Arrays | None = None,
+    expected: Arrays | None = None,
+    pipeline: str | None = None,
+    relative: float = SINGLE,
+    absolute: float = 0,
+) -> IR:
+    """Converts `model`, runs it, and compares with `expected`, by default ONNX Runtime's answer."""
+    inputs = sample_inputs(model) if inputs is None else inputs
+    expected = reference(model, inputs) if expected is None else expected
+    ir = convert(model, *args, pipeline=pipeline)
+    assert_outputs(ir.infer(inputs), expected, relative=relative, absolute=absolute, ordered=True)
+    return ir
