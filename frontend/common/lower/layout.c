@@ -1,0 +1,99 @@
+#include "frontend/common/lower/layout.h"
+
+static MopValue *
+move_channels (MopBuilder *b, MopValue *x, gint rank, gboolean to_front)
+{
+  gint64 order[MOP_MAX_RANK] = { 0 };
+
+  if (rank < 0 || rank > MOP_MAX_RANK)
+    return mop_refuse (b, "the rank of %s must be known, to find its channels",
+                       mop_type_text (b, x));
+  if (rank < 3)
+    return x;
+  for (gint i = 1; i < rank; i++)
+    order[i] = to_front ? i - 1 : i + 1;
+  order[to_front ? 1 : rank - 1] = to_front ? rank - 1 : 1;
+  return mop_permute (b, x, (MopInts){ order, rank });
+}
+
+MopValue *
+mop_enter_layout (MopBuilder *b, MopValue *x, gint rank, gboolean channels_last)
+{
+  return channels_last ? move_channels (b, x, rank, TRUE) : x;
+}
+
+MopValue *
+mop_leave_layout (MopBuilder *b, MopValue *x, gint rank, gboolean channels_last)
+{
+  return channels_last ? move_channels (b, x, rank, FALSE) : x;
+}
+
+MopValue *
+mop_along_axis (MopBuilder *b, MopValue *vector, gint64 axis, gint rank)
+{
+  gint64 others[MOP_MAX_RANK];
+  guint n = 0;
+
+  if (mop_rank (vector) == 0)
+    return vector;
+  if (rank == MOP_UNKNOWN_RANK)
+    return mop_refuse (b, "the input's rank must be known, to lay %s along axis %" G_GINT64_FORMAT,
+                       mop_type_text (b, vector), axis);
+  if (axis < -rank || axis >= rank)
+    return mop_fail (b, "there is no axis %" G_GINT64_FORMAT " at rank %d", axis, rank);
+  for (gint i = 0; i < rank; i++)
+    if (i != axis && i != axis + rank)
+      others[n++] = i;
+  return mop_add_axes (b, mop_as_vector (b, vector), (MopInts){ others, n });
+}
+
+MopValue *
+mop_axes_from (MopBuilder *b, MopValue *x, gint64 first)
+{
+  gint rank = mop_rank (x);
+
+  if (rank == MOP_UNKNOWN_RANK)
+    return mop_range (b, mop_index (b, first),
+                      first < 0 ? mop_index (b, 0) : mop_size (b, mop_shape (b, x), 0),
+                      mop_index (b, 1), MOP_I64);
+  if (first < -rank || first > rank)
+    return mop_fail (b, "%s has no axis %" G_GINT64_FORMAT, mop_type_text (b, x), first);
+  return mop_axis_range (b, first < 0 ? first + rank : first, rank);
+}
+
+MopValue *
+mop_iota (MopBuilder *b, MopValue *count, MopDType dtype)
+{
+  return mop_range (b, mop_scalar_like (b, count, 0), count, mop_scalar_like (b, count, 1), dtype);
+}
+
+/* A table, since the runtime divides integers in single precision. */
+MopValue *
+mop_transpose_positions (MopBuilder *b, MopValue *positions, MopValue *x, MopInts order)
+{
+  gint64 inverse[MOP_MAX_RANK];
+
+  for (guint i = 0; i < order.n; i++)
+    inverse[order.at[i]] = i;
+
+  MopValue *sizes = mop_sizes (b, x, order);
+  MopValue *count = mop_reduce_prod (b, sizes, MOP_VECTOR (b, 0), FALSE);
+  MopValue *table = mop_reshape (b, mop_iota (b, count, positions->dtype), sizes, FALSE);
+
+  table = mop_permute (b, table, (MopInts){ inverse, order.n });
+  return mop_take (b, mop_as_vector (b, table), positions, 0);
+}
+
+gboolean
+mop_resolve_axis (MopBuilder *b, const MopValue *x, gint64 *axis)
+{
+  gint rank = mop_rank (x);
+
+  if (rank == MOP_UNKNOWN_RANK)
+    mop_refuse (b, "the input's rank must be known");
+  else if (*axis < -rank || *axis >= rank)
+    mop_fail (b, "%s has no axis %" G_GINT64_FORMAT, mop_type_text (b, x), *axis);
+  else if (*axis < 0)
+    *axis += rank;
+  return !mop_builder_failed (b);
+}

@@ -1,0 +1,25 @@
+/* Where the channels are. The IR's ops want [batch, channels, space...]. */
+#pragma once
+
+#include "core/graph/idioms.h"
+
+/* Transposes [batch, space..., channels], of rank @rank, to the IR's order and back. They do
+ * nothing unless @channels_last. */
+MopValue *mop_enter_layout (MopBuilder *b, MopValue *x, gint rank, gboolean channels_last);
+MopValue *mop_leave_layout (MopBuilder *b, MopValue *x, gint rank, gboolean channels_last);
+
+/* A vector, shaped to broadcast along @axis of a tensor of rank @rank. Scalars stay as they are. */
+MopValue *mop_along_axis (MopBuilder *b, MopValue *vector, gint64 axis, gint rank);
+
+/* The axes of @x from @first, which may be negative, to the last. The rank may be unknown. */
+MopValue *mop_axes_from (MopBuilder *b, MopValue *x, gint64 first);
+
+/* 0, 1, ..., @count - 1, for a scalar @count. */
+MopValue *mop_iota (MopBuilder *b, MopValue *count, MopDType dtype);
+
+/* Turns positions in @x, flattened, into the positions that the same elements have once @x is
+ * transposed by @order. */
+MopValue *mop_transpose_positions (MopBuilder *b, MopValue *positions, MopValue *x, MopInts order);
+
+/* Makes *@axis non-negative. Fails the builder if @x has no such axis or its rank is unknown. */
+gboolean mop_resolve_axis (MopBuilder *b, const MopValue *x, gint64 *axis);

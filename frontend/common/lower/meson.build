@@ -1,0 +1,11 @@
+sources += files(
+  'convolution.c',
+  'layout.c',
+  'normalization.c',
+  'pooling.c',
+  'quantization.c',
+  'recurrence-loop.c',
+  'recurrence.c',
+  'resize.c',
+  'window.c',
+)

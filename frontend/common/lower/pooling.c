@@ -1,0 +1,172 @@
+#include "frontend/common/lower/pooling.h"
+
+static gboolean
+complete (MopBuilder *b, MopPoolSpec *spec)
+{
+  if (!mop_window_complete (b, &spec->window, (gint)spec->kernel.n)
+      || !mop_window_complete_list (b, "kernel sizes", &spec->kernel, (gint)spec->kernel.n, 1))
+    return FALSE;
+  if (spec->window.auto_pad != MOP_AUTO_PAD_EXPLICIT || mop_ints_all_are (spec->window.strides, 1))
+    spec->rounding = MOP_ROUNDING_FLOOR;
+  return TRUE;
+}
+
+/* The runtime's "ceil_torch" pads x first, which spoils positions and counts. So the op just rounds
+ * up, and drop_late_windows() does the rest. */
+static MopRounding
+native_rounding (const MopPoolSpec *spec)
+{
+  return spec->rounding == MOP_ROUNDING_FLOOR ? MOP_ROUNDING_FLOOR : MOP_ROUNDING_CEIL;
+}
+
+/* Removes from @y the windows that start past the end of @x. */
+static MopValue *
+drop_late_windows (MopBuilder *b, MopValue *y, MopValue *x, const MopPoolSpec *spec)
+{
+  const MopWindow *w = &spec->window;
+
+  for (guint i = 0; i < spec->kernel.n && spec->rounding == MOP_ROUNDING_CEIL_TORCH; i++)
+    {
+      gint64 stride = w->strides.at[i];
+
+      if (w->pads_end.at[i] + stride <= mop_window_span (w, i, spec->kernel.at[i]))
+        continue;
+
+      MopValue *reach = mop_add (b, mop_sizes (b, x, MOP_INTS (i + 2)),
+                                 mop_index (b, w->pads_begin.at[i] + stride - 1));
+
+      y = mop_slice (b, y, MOP_VECTOR (b, 0), mop_divide (b, reach, mop_index (b, stride)),
+                     MOP_VECTOR (b, 1), MOP_VECTOR (b, i + 2));
+    }
+  return y;
+}
+
+/* Sums each window of every channel, as a convolution with ones. */
+static MopValue *
+sum_windows (MopBuilder *b, MopValue *x, const MopPoolSpec *spec)
+{
+  const MopWindow *w = &spec->window;
+  guint n = spec->kernel.n;
+  gint64 pads_end[MOP_MAX_SPATIAL];
+
+  for (guint i = 0; i < n; i++)
+    pads_end[i] = w->pads_end.at[i] + (spec->rounding ? w->strides.at[i] - 1 : 0);
+
+  MopValue *ones = mop_full (
+      b, MOP_CONCAT (b, 0, MOP_VECTOR (b, 1, 1), mop_vector (b, spec->kernel)), x->dtype, 1);
+  MopValue *planes = mop_reshape (
+      b, x, MOP_CONCAT (b, 0, MOP_VECTOR (b, -1, 1), mop_size_range (b, x, 2, n + 2)), FALSE);
+  MopValue *sums = mop_convolution (b, planes, ones, w->strides, w->pads_begin,
+                                    (MopInts){ pads_end, n }, w->auto_pad, w->dilations);
+
+  return mop_reshape (
+      b, sums, MOP_CONCAT (b, 0, mop_size_range (b, x, 0, 2), mop_size_range (b, sums, 2, n + 2)),
+      FALSE);
+}
+
+/* How many elements count in each window. */
+static MopValue *
+count_windows (MopBuilder *b, MopValue *x, const MopPoolSpec *spec)
+{
+  MopPoolSpec unpadded = *spec;
+  MopWindow *w = &unpadded.window;
+  MopValue *sizes = mop_size_range (b, x, 2, spec->kernel.n + 2);
+
+  if (spec->count_padding && w->auto_pad != MOP_AUTO_PAD_EXPLICIT)
+    return mop_cast (b, mop_reduce_prod (b, mop_vector (b, spec->kernel), MOP_VECTOR (b, 0), FALSE),
+                     x->dtype);
+  if (spec->count_padding)
+    {
+      sizes = mop_add (b, sizes,
+                       mop_add (b, mop_vector (b, w->pads_begin), mop_vector (b, w->pads_end)));
+      w->pads_begin = w->pads_end = mop_repeat (b, 0, spec->kernel.n);
+    }
+  return sum_windows (b, mop_full (b, MOP_CONCAT (b, 0, MOP_VECTOR (b, 1, 1), sizes), x->dtype, 1),
+                      &unpadded);
+}
+
+static MopValue *
+average_windows (MopBuilder *b, MopValue *x, const MopPoolSpec *spec)
+{
+  const MopWindow *w = &spec->window;
+  gboolean counts_padding =
+      spec->count_padding
+      && (w->auto_pad != MOP_AUTO_PAD_EXPLICIT || !mop_ints_all_are (w->pads_begin, 0)
+          || !mop_ints_all_are (w->pads_end, 0));
+
+  /* AvgPool has no dilations, and if it counts the padding it counts the overhang too. */
+  if (!mop_ints_all_are (w->dilations, 1) || (counts_padding && spec->rounding))
+    return mop_divide (b, sum_windows (b, x, spec), count_windows (b, x, spec));
+  return mop_avg_pool (b, x, w->strides, w->pads_begin, w->pads_end, w->auto_pad, spec->kernel,
+                       native_rounding (spec), !counts_padding);
+}
+
+static MopValue *
+pool_windows (MopBuilder *b, MopValue *x, const MopPoolSpec *spec)
+{
+  const MopWindow *w = &spec->window;
+
+  if (spec->kind == MOP_POOL_MAX)
+    return mop_max_pool (b, x, w->strides, w->pads_begin, w->pads_end, w->auto_pad, w->dilations,
+                         spec->kernel, native_rounding (spec), MOP_I64, 0);
+  return spec->kind == MOP_POOL_AVERAGE ? average_windows (b, x, spec) : sum_windows (b, x, spec);
+}
+
+static MopValue *
+pool_whole (MopBuilder *b, MopValue *x, MopPoolKind kind)
+{
+  MopValue *axes = mop_axes_from (b, x, 2);
+
+  if (kind == MOP_POOL_MAX)
+    return mop_reduce_max (b, x, axes, TRUE);
+  return (kind == MOP_POOL_AVERAGE ? mop_reduce_mean : mop_reduce_sum) (b, x, axes, TRUE);
+}
+
+MopValue *
+mop_lower_pool (MopBuilder *b, MopValue *x, const MopPoolSpec *given)
+{
+  MopPoolSpec spec = *given;
+  gboolean whole = spec.kernel.n == 0;
+  gint rank = whole ? mop_rank (x) : (gint)spec.kernel.n + 2;
+
+  if (!whole && !complete (b, &spec))
+    return mop_fail (b, "the pooling is malformed");
+  if (spec.kind == MOP_POOL_NORM && !(spec.power > 0))
+    return mop_fail (b, "the power of a norm must be positive, not %g", spec.power);
+
+  x = mop_enter_layout (b, x, rank, spec.window.channels_last);
+  if (spec.kind == MOP_POOL_NORM)
+    x = mop_power (b, mop_abs (b, x), mop_scalar_like (b, x, spec.power));
+
+  MopValue *y = whole ? pool_whole (b, x, spec.kind)
+                      : drop_late_windows (b, pool_windows (b, x, &spec), x, &spec);
+
+  if (spec.kind == MOP_POOL_NORM)
+    y = mop_power (b, y, mop_scalar_like (b, y, 1 / spec.power));
+  return mop_leave_layout (b, y, rank, spec.window.channels_last);
+}
+
+MopValue *
+mop_lower_max_pool (MopBuilder *b, MopValue *x, const MopPoolSpec *given, MopValue **positions)
+{
+  MopPoolSpec spec = *given;
+  gboolean channels_last = spec.window.channels_last;
+  gint rank = (gint)spec.kernel.n + 2;
+
+  if (!complete (b, &spec))
+    return *positions = mop_fail (b, "the pooling is malformed");
+  x = mop_enter_layout (b, x, rank, channels_last);
+
+  MopValue *y = pool_windows (b, x, &spec);
+
+  *positions = drop_late_windows (b, mop_sibling (b, y, 1), x, &spec);
+  if (channels_last)
+    {
+      gint64 order[] = { 0, 2, 3, 4, 1 };
+
+      order[rank - 1] = 1;
+      *positions = mop_transpose_positions (b, *positions, x, (MopInts){ order, rank });
+      *positions = mop_leave_layout (b, *positions, rank, TRUE);
+    }
+  return mop_leave_layout (b, drop_late_windows (b, y, x, &spec), rank, channels_last);
+}

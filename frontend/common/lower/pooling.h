@@ -1,0 +1,31 @@
+/* Pooling. */
+#pragma once
+
+#include "frontend/common/lower/window.h"
+
+typedef enum
+{
+  MOP_POOL_MAX,
+  MOP_POOL_AVERAGE,
+  MOP_POOL_SUM,
+  MOP_POOL_NORM, /* the sum of |x|^power, to the power of 1 / power */
+} MopPoolKind;
+
+typedef struct
+{
+  MopPoolKind kind;
+  MopInts kernel; /* empty to pool each channel as a whole, keeping the axes */
+  MopWindow window;
+  /* ONNX, PyTorch and Caffe round up with MOP_ROUNDING_CEIL_TORCH. MXNet's "full" convention, and
+   * Caffe when no axis is padded, keep even a window past the end: MOP_ROUNDING_CEIL. */
+  MopRounding rounding;
+  /* Whether an average counts the padding. What a rounded-up window reaches beyond the padding
+   * never counts. */
+  gboolean count_padding;
+  gdouble power;
+} MopPoolSpec;
+
+MopValue *mop_lower_pool (MopBuilder *b, MopValue *x, const MopPoolSpec *spec);
+/* For MOP_POOL_MAX with a kernel. @positions says where in @x, flattened, each result stands. */
+MopValue *mop_lower_max_pool (MopBuilder *b, MopValue *x, const MopPoolSpec *spec,
+                              MopValue **positions);

@@ -1,0 +1,353 @@
+/* Interpolate does the common cases. Every filter here is separable, so any other axis is resampled
+ * on its own, by gathering the neighbours and weighing them. */
+#include "frontend/common/lower/resize.h"
+
+#include "frontend/common/lower/quantization.h"
+
+/* One axis to resample. The values are f32 scalars. */
+typedef struct
+{
+  gint64 axis;
+  MopValue *from, *to, *scale, *region_begin, *region_end;
+} Line;
+
+static MopValue *
+number (MopBuilder *b, gdouble value)
+{
+  return mop_scalar (b, MOP_F32, value);
+}
+
+static MopValue *
+entry (MopBuilder *b, MopValue *vector, guint index)
+{
+  return vector ? mop_cast (b, mop_take (b, vector, mop_index (b, index), 0), MOP_F32) : NULL;
+}
+
+static Line
+describe_line (MopBuilder *b, MopValue *x, const MopResizeSpec *spec, guint index)
+{
+  Line line = {
+    .axis = spec->axes.at[index],
+    .from = mop_cast (b, mop_size (b, x, spec->axes.at[index]), MOP_F32),
+    .to = entry (b, spec->sizes, index),
+    .scale = entry (b, spec->scales, index),
+    .region_begin = entry (b, spec->region_begin, index),
+    .region_end = entry (b, spec->region_end, index),
+  };
+
+  if (!line.scale)
+    line.scale = mop_divide (b, line.to, line.from);
+  if (!line.to)
+    line.to = mop_floor (b, mop_multiply (b, line.from, line.scale));
+  return line;
+}
+
+/* Spreads the outputs evenly from 0 to @length; a lone one lies at 0. */
+static MopValue *
+spread_over (MopBuilder *b, const Line *line, MopValue *outputs, MopValue *length)
+{
+  return mop_divide (b, mop_multiply (b, outputs, length),
+                     mop_maximum (b, mop_affine (b, line->to, 1, -1), number (b, 1)));
+}
+
+static MopValue *
+locate_in_region (MopBuilder *b, const Line *line, MopValue *outputs, MopValue *last)
+{
+  MopValue *length = mop_multiply (b, mop_subtract (b, line->region_end, line->region_begin), last);
+  MopValue *offset =
+      mop_select (b, mop_greater (b, line->to, number (b, 1)),
+                  spread_over (b, line, outputs, length), mop_affine (b, length, 0.5, 0));
+
+  return mop_add (b, mop_multiply (b, line->region_begin, last), offset);
+}
+
+/* Where each output lies in the input. */
+static MopValue *
+locate (MopBuilder *b, const Line *line, MopResizeCoordinates coordinates)
+{
+  MopValue *outputs = mop_iota (b, mop_cast (b, line->to, MOP_I64), MOP_F32);
+  MopValue *last = mop_affine (b, line->from, 1, -1);
+  MopValue *centres = mop_divide (b, mop_affine (b, outputs, 1, 0.5), line->scale);
+  MopValue *half_pixel = mop_affine (b, centres, 1, -0.5);
+
+  switch (coordinates)
+    {
+    case MOP_RESIZE_PYTORCH_HALF_PIXEL:
+      return mop_select (b, mop_greater (b, line->to, number (b, 1)), half_pixel, number (b, 0));
+    case MOP_RESIZE_ASYMMETRIC:
+      return mop_divide (b, outputs, line->scale);
+    case MOP_RESIZE_TF_HALF_PIXEL:
+      return centres;
+    case MOP_RESIZE_ALIGN_CORNERS:
+      return spread_over (b, line, outputs, last);
+    case MOP_RESIZE_HALF_PIXEL_SYMMETRIC:
+      {
+        MopValue *uncovered = mop_subtract (b, line->from, mop_divide (b, line->to, line->scale));
+
+        return mop_add (b, half_pixel, mop_affine (b, uncovered, 0.5, 0));
+      }
+    case MOP_RESIZE_CROP:
+      return locate_in_region (b, line, outputs, last);
+    default:
+      return half_pixel;
+    }
+}
+
+static MopValue *
+clamp_inside (MopBuilder *b, const Line *line, MopValue *places)
+{
+  return mop_minimum (b, mop_maximum (b, places, number (b, 0)), mop_affine (b, line->from, 1, -1));
+}
+
+static MopValue *
+is_inside (MopBuilder *b, const Line *line, MopValue *places)
+{
+  return mop_equal (b, places, clamp_inside (b, line, places));
+}
+
+static MopValue *
+take_places (MopBuilder *b, MopValue *x, const Line *line, MopValue *places)
+{
+  return mop_take (b, x, mop_cast (b, clamp_inside (b, line, places), MOP_I64), line->axis);
+}
+
+static MopValue *
+round_places (MopBuilder *b, const Line *line, MopValue *places, MopNearestMode mode)
+{
+  switch (mode)
+    {
+    case MOP_NEAREST_ROUND_PREFER_FLOOR:
+      return mop_ceiling (b, mop_affine (b, places, 1, -0.5));
+    case MOP_NEAREST_ROUND_PREFER_CEIL:
+      return mop_floor (b, mop_affine (b, places, 1, 0.5));
+    case MOP_NEAREST_FLOOR:
+      return mop_floor (b, places);
+    case MOP_NEAREST_CEIL:
+      return mop_ceiling (b, places);
+    default:
+      return mop_select (b, mop_less (b, line->scale, number (b, 1)), mop_ceiling (b, places),
+                         mop_floor (b, places));
+    }
+}
+
+MopValue *
+mop_resize_weight (MopBuilder *b, MopValue *distance, MopResizeFilter filter, gdouble cubic_a)
+{
+  MopValue *d = mop_abs (b, distance);
+
+  if (filter == MOP_RESIZE_LINEAR)
+    return mop_relu (b, mop_affine (b, d, -1, 1));
+
+  MopValue *near =
+      mop_multiply (b, mop_affine (b, d, cubic_a + 2, -cubic_a - 3), mop_multiply (b, d, d));
+  MopValue *to_end = mop_relu (b, mop_affine (b, d, -1, 2));
+  MopValue *far =
+      mop_multiply (b, mop_affine (b, d, cubic_a, -cubic_a), mop_multiply (b, to_end, to_end));
+
+  return mop_select (b, mop_less (b, d, mop_scalar_like (b, d, 1)), mop_affine (b, near, 1, 1),
+                     far);
+}
+
+static MopValue *
+filter_line (MopBuilder *b, MopValue *x, const Line *line, MopValue *places,
+             const MopResizeSpec *spec)
+{
+  MopValue *shrink = spec->antialias ? mop_minimum (b, line->scale, number (b, 1)) : number (b, 1);
+  MopValue *support = number (b, spec->filter == MOP_RESIZE_CUBIC ? 2 : 1);
+  MopValue *radius = mop_ceiling (b, mop_divide (b, support, shrink));
+  MopValue *taps = mop_range (b, mop_affine (b, radius, -1, 1), mop_affine (b, radius, 1, 1),
+                              number (b, 1), MOP_F32);
+  MopValue *centres = mop_add_axes (b, places, MOP_INTS (1));
+  MopValue *neighbours = mop_add (b, mop_floor (b, centres), taps);
+  MopValue *distances = mop_multiply (b, mop_subtract (b, neighbours, centres), shrink);
+  MopValue *weights = mop_resize_weight (b, distances, spec->filter, spec->cubic_a);
+
+  if (spec->exclude_outside)
+    weights = mop_select (b, is_inside (b, line, neighbours), weights, number (b, 0));
+  if (spec->exclude_outside || spec->antialias)
+    {
+      MopValue *total = mop_reduce_sum (b, weights, MOP_VECTOR (b, 1), TRUE);
+
+      weights = mop_divide (
+          b, weights, mop_select (b, mop_equal (b, total, number (b, 0)), number (b, 1), total));
+    }
+  if (line->axis < mop_rank (x) - 1)
+    weights = mop_unsqueeze (b, weights, mop_axis_range (b, 2, mop_rank (x) + 1 - line->axis));
+
+  MopValue *terms =
+      mop_multiply (b, take_places (b, x, line, neighbours), mop_cast (b, weights, x->dtype));
+
+  return mop_reduce_sum (b, terms, MOP_VECTOR (b, line->axis + 1), FALSE);
+}
+
+static MopValue *
+resample_line (MopBuilder *b, MopValue *x, const MopResizeSpec *spec, guint index)
+{
+  Line line = describe_line (b, x, spec, index);
+  MopValue *places = locate (b, &line, spec->coordinates);
+  MopValue *y = spec->filter == MOP_RESIZE_NEAREST
+                    ? take_places (b, x, &line, round_places (b, &line, places, spec->nearest))
+                    : filter_line (b, x, &line, places, spec);
+
+  if (spec->coordinates != MOP_RESIZE_CROP)
+    return y;
+
+  /* The last place of a region that ends at the edge may round to just past it. */
+  MopValue *overshoot = mop_abs (b, mop_subtract (b, places, clamp_inside (b, &line, places)));
+  MopValue *inside = mop_less_equal (b, overshoot, mop_affine (b, line.from, 0x1p-22, 0));
+
+  return mop_select (b, mop_along_axis (b, inside, line.axis, mop_rank (x)), y,
+                     mop_scalar_like (b, y, spec->outside));
+}
+
+/* Choosing between the two */
+
+static gboolean
+stays_the_same (const MopValue *x, const MopResizeSpec *spec, guint index)
+{
+  MopDim sizes[MOP_SMALL_COUNT];
+  MopFloats numbers, ends;
+
+  if (spec->coordinates == MOP_RESIZE_CROP
+      && !(mop_value_get_floats (spec->region_begin, &numbers) && numbers.at[index] == 0
+           && mop_value_get_floats (spec->region_end, &ends) && ends.at[index] == 1))
+    return FALSE;
+  if (spec->scales)
+    return mop_value_get_floats (spec->scales, &numbers) && numbers.at[index] == 1;
+  if (mop_value_get_elements (spec->sizes, sizes) <= (gint)index)
+    return FALSE;
+
+  /* An image may be fed at another size later; a constant batch or depth only repeats the input's.
+   */
+  gint64 axis = spec->axes.at[index];
+  gboolean is_spatial = axis >= 2 || spec->axes.n < (guint)mop_rank (x);
+
+  return (is_spatial && axis != mop_rank (x) - 1 ? mop_dim_same : mop_dim_equal) (
+      sizes[index], mop_dim_of (x, axis));
+}
+
+static gboolean
+suits_interpolate (const MopValue *x, const MopResizeSpec *spec)
+{
+  gboolean is_cubic = spec->filter == MOP_RESIZE_CUBIC;
+
+  return (is_cubic ? mop_rank (x) == 4 : mop_rank (x) >= 3 && mop_rank (x) <= 5)
+         && (mop_dtype_is_float (x->dtype) || x->dtype == MOP_U8 || x->dtype == MOP_I8)
+         && spec->coordinates <= MOP_RESIZE_ALIGN_CORNERS && !(spec->sizes && spec->scales)
+         && !spec->antialias && !(is_cubic && spec->exclude_outside);
+}
+
+/* Resizes the axes that @chosen, a set of bits, picks from those of @spec. */
+static MopValue *
+interpolate (MopBuilder *b, MopValue *x, const MopResizeSpec *spec, guint chosen,
+             gboolean channels_last)
+{
+  static const MopInterpolation modes[] = { MOP_INTERPOLATE_NEAREST, MOP_INTERPOLATE_LINEAR_ONNX,
+                                            MOP_INTERPOLATE_CUBIC };
+  gint64 indices[MOP_MAX_RANK], axes[MOP_MAX_RANK];
+  gint rank = mop_rank (x);
+  guint n = 0;
+
+  for (guint i = 0; i < spec->axes.n; i++)
+    if (chosen & 1U << i)
+      {
+        indices[n] = i;
+        axes[n++] = spec->axes.at[i] + channels_last;
+      }
+  if (n == 0)
+    return x;
+
+  MopValue *target = spec->sizes ? spec->sizes : mop_cast (b, spec->scales, MOP_F32);
+  MopInts no_pads = mop_repeat (b, 0, rank);
+
+  if (n < spec->axes.n)
+    target = mop_take (b, target, mop_vector (b, (MopInts){ indices, n }), 0);
+  x = mop_interpolate (
+      b, mop_enter_layout (b, x, rank, channels_last), target, mop_vector (b, (MopInts){ axes, n }),
+      modes[spec->filter], spec->sizes ? MOP_TARGET_SIZES : MOP_TARGET_SCALES,
+      (MopCoordinates)spec->coordinates, spec->nearest, FALSE, no_pads, no_pads, spec->cubic_a);
+  return mop_leave_layout (b, x, rank, channels_last);
+}
+
+static MopValue *
+resize (MopBuilder *b, MopValue *x, const MopResizeSpec *spec)
+{
+  guint changing = 0, native = 0;
+
+  for (guint i = 0; i < spec->axes.n; i++)
+    if (!stays_the_same (x, spec, i))
+      changing |= 1U << spec->axes.at[i];
+
+  gboolean channels_last = (changing & 2) && !(changing & 1U << (mop_rank (x) - 1));
+  gint64 first_native = !suits_interpolate (x, spec) ? MOP_MAX_RANK : channels_last ? 1 : 2;
+
+  for (guint i = 0; i < spec->axes.n; i++)
+    if (changing & 1U << spec->axes.at[i])
+      {
+        if (spec->axes.at[i] >= first_native)
+          native |= 1U << i;
+        else
+          x = resample_line (b, x, spec, i);
+      }
+  return interpolate (b, x, spec, native, channels_last);
+}
+
+static void
+check_length (MopBuilder *b, const char *name, const MopValue *vector, guint n)
+{
+  MopShapeBuffer merged;
+
+  if (vector && !mop_shape_merge (vector->shape, MOP_SHAPE (mop_dim (n)), &merged))
+    mop_fail (b, "the %s are %s, but there are %u axes to resize", name, mop_type_text (b, vector),
+              n);
+}
+
+/* Checks @spec, and makes its axes a list of non-negative ones in @axes. */
+static gboolean
+complete (MopBuilder *b, const MopValue *x, MopResizeSpec *spec, gint64 *axes)
+{
+  guint n = spec->axes.n ? spec->axes.n : (guint)MAX (mop_rank (x), 1), seen = 0;
+  MopFloats scales = { 0 };
+
+  for (guint i = 0; i < n && !mop_builder_failed (b); i++)
+    {
+      gint64 axis = spec->axes.n ? spec->axes.at[i] : i;
+
+      if (!mop_resolve_axis (b, x, &axis))
+        return FALSE;
+      if (seen & 1U << axis)
+        mop_fail (b, "axis %" G_GINT64_FORMAT " is listed twice", axis);
+      else
+        axes[i] = axis;
+      seen |= 1U << axis;
+    }
+  spec->axes = (MopInts){ axes, n };
+  spec->antialias = spec->antialias && spec->filter != MOP_RESIZE_NEAREST;
+
+  if (!spec->sizes && !spec->scales)
+    mop_fail (b, "it has neither sizes nor scales");
+  if (spec->coordinates == MOP_RESIZE_CROP && !(spec->region_begin && spec->region_end))
+    mop_fail (b, "it has no region to crop");
+  check_length (b, "sizes", spec->sizes, n);
+  check_length (b, "scales", spec->scales, n);
+  check_length (b, "region's starts", spec->region_begin, n);
+  check_length (b, "region's ends", spec->region_end, n);
+  if (mop_value_get_floats (spec->scales, &scales))
+    for (guint i = 0; i < scales.n; i++)
+      if (!(scales.at[i] > 0))
+        mop_fail (b, "a scale of %g is not a positive number", scales.at[i]);
+  return !mop_builder_failed (b);
+}
+
+MopValue *
+mop_lower_resize (MopBuilder *b, MopValue *x, const MopResizeSpec *given)
+{
+  MopResizeSpec spec = *given;
+  gint64 axes[MOP_MAX_RANK];
+
+  if (!complete (b, x, &spec, axes))
+    return mop_fail (b, "the resize is malformed");
+  if (spec.filter == MOP_RESIZE_NEAREST || mop_dtype_is_float (x->dtype))
+    return resize (b, x, &spec);
+  return mop_saturate (b, resize (b, mop_cast (b, x, MOP_F32), &spec), x->dtype);
+}
