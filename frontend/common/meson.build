@@ -5,3 +5,4 @@ headers += [
   'frontend/common/source.h',
   'frontend/common/translator.h',
 ]
+subdir('lower')
