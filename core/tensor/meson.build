@@ -1,3 +1,17 @@
-sources += files('dtype.c')
+sources += files(
+  'box-copy.c',
+  'box-read.c',
+  'cast.c',
+  'concat.c',
+  'convert.c',
+  'dtype.c',
+  'half.c',
+  'map.c',
+  'minifloat.c',
+  'storage.c',
+  'stored.c',
+  'tensor.c',
+  'view.c',
+)
 headers += ['core/tensor/dtype.h', 'core/tensor/storage.h', 'core/tensor/tensor.h']
 introspected += files('dtype.h')

@@ -16,6 +16,9 @@ MOP_API void mop_storage_unref (MopStorage *self);
 MOP_API const char *mop_storage_get_name (const MopStorage *self);
 MOP_API guint64 mop_storage_get_size (const MopStorage *self);
 
+/* Checks that a range lies inside. The error names the file. */
+MOP_API gboolean mop_storage_check_range (const MopStorage *self, guint64 offset, guint64 size,
+                                          GError **error);
 /* Reads exactly @size bytes. A range past the end is an error that names the file. */
 MOP_API gboolean mop_storage_read (const MopStorage *self, guint64 offset, gsize size, gpointer out,
                                    GError **error);

@@ -51,6 +51,11 @@ typedef gboolean (*MopReadFunc) (gpointer user_data, gint64 first, gint64 count,
 /* A tensor that @read computes. It is called on several threads at once. */
 MOP_API MopTensor *mop_tensor_new_computed (MopDType dtype, MopInts shape, MopReadFunc read,
                                             gpointer user_data, GDestroyNotify destroy);
+/* The same for a @read that reads @operand, which @user_data keeps alive. Knowing that bounds the
+ * depth of a chain of such tensors, and keeps their reads efficient. */
+MOP_API MopTensor *mop_tensor_new_derived (MopDType dtype, MopInts shape, MopTensor *operand,
+                                           MopReadFunc read, gpointer user_data,
+                                           GDestroyNotify destroy);
 
 /* Views: no element changes. A view of a view is one view, and one that changes nothing is its
  * base. */
@@ -63,6 +68,8 @@ MOP_API MopTensor *mop_tensor_slice (MopTensor *self, guint axis, gint64 start, 
 /* By NumPy's rules. */
 MOP_API MopTensor *mop_tensor_broadcast (MopTensor *self, MopInts shape);
 MOP_API MopTensor *mop_tensor_concat (MopTensor *const *parts, guint n_parts, guint axis);
+/* A tensor with the values of @self in the same proportions, in whatever order reads fastest. */
+MOP_API MopTensor *mop_tensor_unordered (MopTensor *self);
 
 /* Arithmetic */
 
@@ -87,7 +94,16 @@ MOP_API gboolean mop_tensor_read_as (MopTensor *self, MopDType dtype, gint64 fir
 /* All the elements, aligned, computed once and kept as long as the tensor; never NULL on success,
  * even when there are none. For small tensors: past MOP_MAX_COMPUTED_SIZE it fails. */
 MOP_API gconstpointer mop_tensor_get_data (MopTensor *self, GError **error);
+/* How many elements are best read at a time, if the result and all that is held on the way to it
+ * may take @budget bytes. */
+MOP_API gint64 mop_tensor_get_run_length (const MopTensor *self, gsize budget);
 
+/* Like mop_tensor_read(), but leaves narrow types packed as in a file. @first is a multiple of 8,
+ * and @out still has room for the in-memory form. */
+MOP_API gboolean mop_tensor_read_packed (MopTensor *self, gint64 first, gint64 count, gpointer out,
+                                         GError **error);
+/* The bytes that @count elements take in a file. */
+MOP_API guint64 mop_packed_size (MopDType dtype, gint64 count);
 /* The bytes that it takes in a file. */
 MOP_API guint64 mop_tensor_get_stored_size (const MopTensor *self);
 

@@ -1,0 +1,58 @@
+/* Strided boxes of elements: what a view comes down to. Private to this folder. */
+#pragma once
+
+#include "core/tensor/kind.h"
+
+/* No axis of a view has size 1, and a count fits in 63 bits. */
+#define MOP_MAX_BOX_AXES 64
+
+typedef struct
+{
+  gint64 size;
+  gint64 from; /* the stride in the source, in elements: may be 0 or negative */
+  gint64 to;   /* the stride in the result, which is 1 for the last axis */
+} MopBoxAxis;
+
+typedef struct
+{
+  guint n; /* at least 1 */
+  MopBoxAxis axes[MOP_MAX_BOX_AXES];
+} MopBox;
+
+/* A position among some axes. It starts as all zeros. */
+typedef struct
+{
+  gint64 from, to;
+  gint64 index[MOP_MAX_BOX_AXES];
+} MopBoxCursor;
+
+static inline void
+mop_box_cursor_init (MopBoxCursor *cursor, guint n)
+{
+  cursor->from = cursor->to = 0;
+  memset (cursor->index, 0, n * sizeof *cursor->index);
+}
+
+/* Steps in row-major order. Returns FALSE after the last position, and is then back at the first.
+ */
+static inline gboolean
+mop_box_cursor_next (MopBoxCursor *cursor, const MopBoxAxis *axes, guint n)
+{
+  for (guint i = n; i-- > 0;)
+    {
+      cursor->from += axes[i].from;
+      cursor->to += axes[i].to;
+      if (++cursor->index[i] < axes[i].size)
+        return TRUE;
+      cursor->from -= axes[i].from * axes[i].size;
+      cursor->to -= axes[i].to * axes[i].size;
+      cursor->index[i] = 0;
+    }
+  return FALSE;
+}
+
+/* Copies elements of @size bytes. Both pointers are to the box's first element. */
+void mop_box_copy (const MopBox *box, gsize size, const guint8 *from, guint8 *to);
+
+/* The same from a tensor, in which the first element is at @offset. Borrows @box as scratch. */
+gboolean mop_box_read (MopBox *box, MopTensor *source, gint64 offset, guint8 *to, GError **error);

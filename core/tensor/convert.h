@@ -1,0 +1,28 @@
+/* Changes of type within memory. */
+#pragma once
+
+#include "core/tensor/dtype.h"
+
+/* Converts @n elements by the rules of mop_tensor_cast(). The two arrays do not overlap. */
+void mop_convert (MopDType from, gconstpointer in, MopDType to, gpointer out, gsize n);
+
+/* Between single and half precision, with the processor's own instructions where it has them. */
+void mop_f32_to_f16 (const float *in, guint16 *out, gsize n);
+void mop_f16_to_f32 (const guint16 *in, float *out, gsize n);
+/* The same bytes on any processor. */
+void mop_f32_to_f16_portable (const float *in, guint16 *out, gsize n);
+void mop_f16_to_f32_portable (const guint16 *in, float *out, gsize n);
+
+void mop_f32_to_bf16 (const float *in, guint16 *out, gsize n);
+void mop_bf16_to_f32 (const guint16 *in, float *out, gsize n);
+
+/* One number of a float type narrower than f32, from and to its bits. */
+double mop_minifloat_decode (MopDType dtype, guint bits);
+guint mop_minifloat_encode (MopDType dtype, double x);
+
+/* Compiles a loop for wider vectors too, and lets the loader pick. */
+#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__SANITIZE_THREAD__)
+#define MOP_VECTORIZED __attribute__ ((target_clones ("avx2", "default")))
+#else
+#define MOP_VECTORIZED
+#endif
