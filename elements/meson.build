@@ -1,5 +1,19 @@
-sources += files('filesrc.c', 'fakesink.c')
-elements += {'filesrc': 'mop_file_src', 'fakesink': 'mop_fake_sink'}
+sources += files(
+  'appsink.c', 'appsrc.c', 'capsfilter.c', 'fakesink.c', 'filesrc.c', 'multifilesrc.c', 'queue.c',
+  'tee.c',
+)
+elements += {
+  'appsink': 'mop_app_sink',
+  'appsrc': 'mop_app_src',
+  'capsfilter': 'mop_caps_filter',
+  'fakesink': 'mop_fake_sink',
+  'filesrc': 'mop_file_src',
+  'multifilesrc': 'mop_multi_file_src',
+  'queue': 'mop_queue',
+  'tee': 'mop_tee',
+}
+headers += ['elements/app.h']
+introspected += files('app.h', 'appsink.c')
 
 subdir('middle')
 subdir('back')

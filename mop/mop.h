@@ -3,7 +3,10 @@
 
 #include "core/graph/idioms.h"
 #include "core/pipeline/define.h"
-#include "core/pipeline/pipeline.h"
+#include "core/pipeline/launch.h"
+#include "core/pipeline/plugin.h"
 #include "core/pipeline/registry.h"
+#include "core/printable.h"
 #include "core/rewrite/pass.h"
 #include "core/suggest.h"
+#include "elements/app.h"

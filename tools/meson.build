@@ -1,0 +1,25 @@
+programs = {'mop-launch': files('mop-launch.c')}
+
+# The way from bindir to libdir, so that the library is found wherever the prefix is or is moved to.
+from = get_option('prefix') / get_option('bindir')
+to = get_option('prefix') / get_option('libdir')
+rpath = '$ORIGIN'
+foreach _ : from.split('/')
+  if not (to + '/').startswith(from / '')
+    from = fs.parent(from)
+    rpath = rpath / '..'
+  endif
+endforeach
+foreach part : ('@' + to).replace('@' + from, '').split('/')
+  rpath = part == '' ? rpath : rpath / part
+endforeach
+
+tool = static_library('tool', 'tool.c', dependencies: mop_dep)
+foreach name, program_sources : programs
+  meson.override_find_program(name, executable(name, program_sources,
+    dependencies: mop_dep,
+    link_with: tool,
+    install: true,
+    install_rpath: rpath,
+  ))
+endforeach

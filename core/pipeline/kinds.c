@@ -23,14 +23,23 @@ mop_source_init (MopSource *self)
 gboolean
 mop_source_push (MopSource *self, GObject *model)
 {
-  MopRun *run = mop_element_get_run (MOP_ELEMENT (self));
-  g_autofree char *type = mop_pad_query_types (mop_element_get_pad (MOP_ELEMENT (self), "src"));
+  MopElement *element = MOP_ELEMENT (self);
+  MopRun *run = mop_element_get_run (element);
 
-  g_return_val_if_fail (run != NULL, FALSE);
-  g_return_val_if_fail (
-      g_str_equal (type, "model/file") ? MOP_IS_MODEL_FILE (model) : MOP_IS_GRAPH (model), FALSE);
+  g_return_val_if_fail (run && (MOP_IS_MODEL_FILE (model) || MOP_IS_GRAPH (model)), FALSE);
 
-  mop_element_push (MOP_ELEMENT (self), model);
+  g_autofree char *type = mop_pad_query_types (mop_element_get_pad (element, "src"));
+  if (g_str_equal (type, "model/file") == MOP_IS_MODEL_FILE (model))
+    mop_element_push (element, model);
+  else
+    {
+      g_autoptr (GError) error =
+          g_error_new (MOP_ERROR, MOP_ERROR_USAGE, "%s gives %s, so it cannot send a %s",
+                       mop_element_get_name (element), type, G_OBJECT_TYPE_NAME (model));
+
+      mop_element_post_error (element, error);
+      g_object_unref (model);
+    }
   mop_bus_flush (run->bus);
   return !g_cancellable_is_cancelled (run->cancellable);
 }

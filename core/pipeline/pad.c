@@ -91,15 +91,19 @@ mop_pad_new (MopElement *element, const char *name, MopPadDirection direction, c
   self->name = g_strdup (name);
   self->direction = direction;
   self->element = element;
-  mop_pad_set_types (self, types);
+  self->types = types ? mop_pad_types_parse (types) : 0;
+  g_warn_if_fail (!types || self->types);
   return self;
 }
 
 void
-mop_pad_set_types (MopPad *self, const char *types)
+mop_pad_set_types_from (MopPad *self, const char *property)
 {
-  self->types = types ? mop_pad_types_parse (types) : 0;
-  g_warn_if_fail (!types || self->types);
+  GParamSpec *pspec = g_object_class_find_property (G_OBJECT_GET_CLASS (self->element), property);
+  gint choice;
+
+  g_object_get (self->element, property, &choice, NULL);
+  self->types = parse_type (G_PARAM_SPEC_ENUM (pspec)->enum_class->values[choice].value_nick);
 }
 
 void

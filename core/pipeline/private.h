@@ -60,7 +60,8 @@ MopPad *mop_pad_new (MopElement *element, const char *name, MopPadDirection dire
                      const char *types);
 /* Unlinks the pad and drops its element's reference. */
 void mop_pad_release (MopPad *self);
-void mop_pad_set_types (MopPad *self, const char *types);
+/* Gives a pad the type that a choice property of its element names. */
+void mop_pad_set_types_from (MopPad *self, const char *property);
 /* 0 if @text names no type. */
 MopPadTypes mop_pad_types_parse (const char *text);
 gboolean mop_pad_check_link (MopPad *src, MopPad *sink, GError **error);

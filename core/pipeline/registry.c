@@ -1,3 +1,4 @@
+#include "core/pipeline/plugin.h"
 #include "core/pipeline/private.h"
 #include "core/suggest.h"
 
@@ -72,8 +73,10 @@ mop_element_list_kinds (void)
 MopElement *
 mop_element_make (const char *kind, GError **error)
 {
-  GType type = mop_element_find_kind (kind);
+  if (!mop_plugin_load_default (error))
+    return NULL;
 
+  GType type = mop_element_find_kind (kind);
   if (type)
     return g_object_new (type, NULL);
 

@@ -1,0 +1,74 @@
+/* The elements through which a program puts models into a pipeline and takes graphs out. */
+#pragma once
+
+#include "../core/pipeline/kinds.h"
+
+G_BEGIN_DECLS
+
+#define MOP_TYPE_APP_SRC (mop_app_src_get_type ())
+MOP_API GType mop_app_src_get_type (void);
+
+/**
+ * MopAppSrc:
+ *
+ * The element `appsrc`. It sends what the program pushes, before or during the run, and the run
+ * lasts until [method@AppSrc.end_of_stream]. If its `bytes` or `stream` property is set, it sends
+ * that one model instead. To push graphs, set `caps` to their type.
+ */
+G_DECLARE_FINAL_TYPE (MopAppSrc, mop_app_src, MOP, APP_SRC, MopSource)
+
+/**
+ * mop_app_src_push_file:
+ * @self: an appsrc
+ * @file: (transfer none): a model
+ *
+ * Like the other functions here, this never blocks and may be called on any thread.
+ */
+MOP_API void mop_app_src_push_file (MopAppSrc *self, MopModelFile *file);
+
+/**
+ * mop_app_src_push_bytes:
+ * @self: an appsrc
+ * @name: the name that the file would have, such as "net.onnx"
+ * @bytes: its contents
+ */
+MOP_API void mop_app_src_push_bytes (MopAppSrc *self, const char *name, GBytes *bytes);
+
+/**
+ * mop_app_src_push_graph:
+ * @self: an appsrc whose `caps` is a type of graph
+ * @graph: (transfer none): a graph, which the pipeline leaves as it is; do not edit it until the
+ *   run ends
+ */
+MOP_API void mop_app_src_push_graph (MopAppSrc *self, MopGraph *graph);
+
+/**
+ * mop_app_src_end_of_stream:
+ * @self: an appsrc
+ *
+ * Lets the run end after the models pushed so far. Later ones wait for the next run.
+ */
+MOP_API void mop_app_src_end_of_stream (MopAppSrc *self);
+
+#define MOP_TYPE_APP_SINK (mop_app_sink_get_type ())
+MOP_API GType mop_app_sink_get_type (void);
+
+/**
+ * MopAppSink:
+ *
+ * The element `appsink`, which keeps graphs until the program pulls them.
+ */
+G_DECLARE_FINAL_TYPE (MopAppSink, mop_app_sink, MOP, APP_SINK, MopSink)
+
+/**
+ * mop_app_sink_pull_graph:
+ * @self: an appsink
+ *
+ * Takes out the oldest graph, without waiting. After a tee other branches may share it, so copy it
+ * before editing it.
+ *
+ * Returns: (transfer full) (nullable): a graph, or %NULL if none is there
+ */
+MOP_API MopGraph *mop_app_sink_pull_graph (MopAppSink *self);
+
+G_END_DECLS

@@ -1,0 +1,59 @@
+#include "core/pipeline/define.h"
+
+#include <glob.h>
+
+typedef struct
+{
+  MopSource parent;
+  char *pattern;
+  glob_t matches;
+} MopMultiFileSrc;
+
+/* The list is made before anything is written, so that no output is taken for an input. */
+static gboolean
+mop_multi_file_src_start (MopElement *element, GError **error)
+{
+  MopMultiFileSrc *self = (MopMultiFileSrc *)element;
+
+  if (glob (self->pattern, GLOB_BRACE | GLOB_TILDE, NULL, &self->matches) != 0)
+    {
+      globfree (&self->matches);
+      g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND, "no file matches '%s'", self->pattern);
+      return FALSE;
+    }
+  for (gsize i = 0; i < self->matches.gl_pathc; i++)
+    mop_source_declare_input (MOP_SOURCE (self), self->matches.gl_pathv[i]);
+  return TRUE;
+}
+
+static gboolean
+mop_multi_file_src_produce (MopMultiFileSrc *self, GError **error)
+{
+  GCancellable *cancellable = mop_element_get_cancellable (MOP_ELEMENT (self));
+
+  for (gsize i = 0; i < self->matches.gl_pathc && !g_cancellable_is_cancelled (cancellable); i++)
+    {
+      g_autoptr (GError) failure = NULL;
+      MopModelFile *file =
+          mop_model_file_new_for_path (self->matches.gl_pathv[i], cancellable, &failure);
+
+      if (file)
+        mop_source_push (MOP_SOURCE (self), G_OBJECT (file));
+      else
+        mop_element_post_error (MOP_ELEMENT (self), failure);
+    }
+  return TRUE;
+}
+
+static gboolean
+mop_multi_file_src_finish (MopElement *element, GError **error)
+{
+  globfree (&((MopMultiFileSrc *)element)->matches);
+  return TRUE;
+}
+
+MOP_DEFINE_SOURCE (
+    MopMultiFileSrc, mop_multi_file_src, "multifilesrc", "Read every model that a pattern matches",
+    .start = mop_multi_file_src_start, .finish = mop_multi_file_src_finish,
+    MOP_PROPS (MOP_PROP_REQUIRED (MopMultiFileSrc, pattern,
+                                  "Paths as a shell takes them, with * ? [] and {}")))

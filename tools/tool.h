@@ -1,0 +1,34 @@
+/* What the programs share. Each function that returns an int returns an exit status. */
+#pragma once
+
+#include "core/pipeline/pipeline.h"
+
+enum
+{
+  MOP_EXIT_DONE,
+  MOP_EXIT_FAILED, /* a model was refused, or could not be read or written */
+  MOP_EXIT_USAGE,
+};
+
+typedef enum
+{
+  MOP_TOOL_QUIET,   /* errors only */
+  MOP_TOOL_NORMAL,  /* warnings too, and progress on a terminal */
+  MOP_TOOL_VERBOSE, /* pad types and times too */
+} MopToolVerbosity;
+
+/* The first call of main(). @name starts every message. */
+void mop_tool_init (const char *name);
+/* Adds --version, which prints and exits, to @context and parses the options out of @argv. */
+gboolean mop_tool_parse_options (GOptionContext *context, int *argc, char ***argv, GError **error);
+
+/* Writes one line, in which nothing can steer a terminal, to the standard error. */
+void mop_tool_say (const char *format, ...) G_GNUC_PRINTF (1, 2);
+/* Says @error. Option errors and MOP_ERROR_USAGE are wrong usage. */
+int mop_tool_fail (const GError *error);
+/* Flushes the standard output, and fails if any of it was lost. */
+int mop_tool_finish_output (void);
+
+/* Runs @pipeline and says what its bus carries. SIGINT, SIGTERM and SIGHUP cancel the run, and end
+ * the process once that has cleaned up. */
+int mop_tool_run (MopPipeline *pipeline, MopToolVerbosity verbosity);
