@@ -1,1 +1,2 @@
 c_tests += ['core/convert', 'core/tensor']
+c_tests += ['core/layout']

@@ -6,7 +6,16 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-GRAPHS = ("core/base", "core/lists", "core/graph/", "core/ops/", "core/tensor/")
+GRAPHS = (
+    "core/base",
+    "core/layout",
+    "core/lists",
+    "core/suggest",
+    "core/graph/",
+    "core/ops/",
+    "core/tensor/",
+    "core/pipeline/model-file",
+)
 
 # What a folder may include besides itself. The first row that matches counts.
 LAYERS = {
