@@ -83,17 +83,3 @@ mop_transpose_positions (MopBuilder *b, MopValue *positions, MopValue *x, MopInt
   table = mop_permute (b, table, (MopInts){ inverse, order.n });
   return mop_take (b, mop_as_vector (b, table), positions, 0);
 }
-
-gboolean
-mop_resolve_axis (MopBuilder *b, const MopValue *x, gint64 *axis)
-{
-  gint rank = mop_rank (x);
-
-  if (rank == MOP_UNKNOWN_RANK)
-    mop_refuse (b, "the input's rank must be known");
-  else if (*axis < -rank || *axis >= rank)
-    mop_fail (b, "%s has no axis %" G_GINT64_FORMAT, mop_type_text (b, x), *axis);
-  else if (*axis < 0)
-    *axis += rank;
-  return !mop_builder_failed (b);
-}

@@ -1,7 +1,7 @@
 /* Where the channels are. The IR's ops want [batch, channels, space...]. */
 #pragma once
 
-#include "core/graph/idioms.h"
+#include "frontend/common/translator.h"
 
 /* Transposes [batch, space..., channels], of rank @rank, to the IR's order and back. They do
  * nothing unless @channels_last. */
@@ -20,6 +20,3 @@ MopValue *mop_iota (MopBuilder *b, MopValue *count, MopDType dtype);
 /* Turns positions in @x, flattened, into the positions that the same elements have once @x is
  * transposed by @order. */
 MopValue *mop_transpose_positions (MopBuilder *b, MopValue *positions, MopValue *x, MopInts order);
-
-/* Makes *@axis non-negative. Fails the builder if @x has no such axis or its rank is unknown. */
-gboolean mop_resolve_axis (MopBuilder *b, const MopValue *x, gint64 *axis);

@@ -9,5 +9,6 @@
 #include "frontend/common/lower/normalization.h"
 #include "frontend/common/lower/pooling.h"
 #include "frontend/common/lower/quantization.h"
+#include "frontend/common/lower/ranking.h"
 #include "frontend/common/lower/recurrence.h"
 #include "frontend/common/lower/resize.h"

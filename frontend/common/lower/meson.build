@@ -4,6 +4,7 @@ sources += files(
   'normalization.c',
   'pooling.c',
   'quantization.c',
+  'ranking.c',
   'recurrence-loop.c',
   'recurrence.c',
   'resize.c',

@@ -55,8 +55,9 @@ align (MopBuilder *b, MopValue *numbers, MopValue *x, const MopQuantizationSpec 
       return mop_take (b, numbers, mop_divide (b, places, mop_index (b, spec->block_size)),
                        spec->axis);
     }
-  if (mop_rank (numbers) > 1
-      || !mop_dim_merge (mop_dim_of (numbers, 0), mop_dim_of (x, spec->axis), &merged))
+  if (mop_rank (numbers) > 1)
+    return numbers;
+  if (!mop_dim_merge (mop_dim_of (numbers, 0), mop_dim_of (x, spec->axis), &merged))
     return mop_fail (b, "%s is not one number for each place on axis %" G_GINT64_FORMAT " of %s",
                      mop_type_text (b, numbers), spec->axis, mop_type_text (b, x));
   return mop_along_axis (b, numbers, spec->axis, mop_rank (x));
@@ -103,11 +104,10 @@ dequantize_blocks (MopBuilder *b, MopValue *q, gint64 axis, const MopQuantizatio
 MopValue *
 mop_lower_dequantize (MopBuilder *b, MopValue *q, const MopQuantizationSpec *spec)
 {
-  gint64 axis = spec->axis;
+  gint64 size = mop_size_of (q, spec->axis);
 
-  if (spec->block_size > 0 && !is_single (spec->scale) && mop_resolve_axis (b, q, &axis)
-      && mop_dim_is_static (mop_dim_of (q, axis)) && mop_size_of (q, axis) % spec->block_size == 0)
-    return dequantize_blocks (b, q, axis, spec);
+  if (spec->block_size > 0 && !is_single (spec->scale) && size >= 0 && size % spec->block_size == 0)
+    return dequantize_blocks (b, q, mop_need_axis (b, spec->axis, mop_rank (q)), spec);
   return restore (b, q, align (b, spec->scale, q, spec),
                   has_offset (spec) ? align (b, spec->zero_point, q, spec) : NULL);
 }

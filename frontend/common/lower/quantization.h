@@ -6,8 +6,8 @@
 
 typedef struct
 {
-  /* One number; a vector along `axis`; or, with a `block_size`, a tensor of the data's rank with
-   * one number for each block of that axis. */
+  /* One number; a vector along `axis`; a tensor that broadcasts; or, with a `block_size`, a tensor
+   * of the data's rank with one number for each block of that axis. */
   MopValue *scale;
   MopValue *zero_point; /* shaped like the scale or one number; NULL for 0 */
   gint64 axis, block_size;

@@ -311,10 +311,8 @@ complete (MopBuilder *b, const MopValue *x, MopResizeSpec *spec, gint64 *axes)
 
   for (guint i = 0; i < n && !mop_builder_failed (b); i++)
     {
-      gint64 axis = spec->axes.n ? spec->axes.at[i] : i;
+      gint64 axis = mop_need_axis (b, spec->axes.n ? spec->axes.at[i] : i, mop_need_rank (b, x));
 
-      if (!mop_resolve_axis (b, x, &axis))
-        return FALSE;
       if (seen & 1U << axis)
         mop_fail (b, "axis %" G_GINT64_FORMAT " is listed twice", axis);
       else
