@@ -1,5 +1,13 @@
 # FAMILY.c defines the table mop_onnx_FAMILY.
 families = [
+  'blocks',
+  'normalization',
+  'recurrent',
+  'resizing',
+  'sampling',
+  'selecting',
+  'signal',
+  'windows',
 ]
 
 rows = []
