@@ -1,4 +1,9 @@
 programs = {'mop-launch': files('mop-launch.c')}
+programs += {
+  'mop-convert': files(
+    'mop-convert.c', 'convert/arguments.c', 'convert/flags.c', 'convert/line.c', 'convert/report.c',
+  ),
+}
 
 # The way from bindir to libdir, so that the library is found wherever the prefix is or is moved to.
 from = get_option('prefix') / get_option('bindir')

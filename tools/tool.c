@@ -12,7 +12,9 @@
 /* A run that is over sooner than this shows no progress. */
 #define PROGRESS_DELAY (300 * G_TIME_SPAN_MILLISECOND)
 
-static gboolean progress_shown;
+#define PROGRESS_WIDTH 30
+
+static gboolean progress_shown, progress_forced;
 
 void
 mop_tool_init (const char *name)
@@ -152,7 +154,30 @@ typedef struct
 {
   MopToolVerbosity verbosity;
   gint64 progress_from;
+  gint tenths; /* of the last line of progress */
 } Display;
+
+void
+mop_tool_always_show_progress (void)
+{
+  progress_forced = TRUE;
+}
+
+static void
+show_progress (const MopMessage *message, Display *display)
+{
+  g_autofree char *bar = g_strnfill ((gsize)(message->fraction * PROGRESS_WIDTH), '#');
+  gint percent = (gint)(message->fraction * 100);
+
+  if (isatty (STDERR_FILENO))
+    {
+      (void)fprintf (stderr, "\r%s: [%-*s] %3d%%", g_get_prgname (), PROGRESS_WIDTH, bar, percent);
+      progress_shown = TRUE;
+    }
+  else if (percent / 10 != display->tenths)
+    mop_tool_say ("%d%%", percent);
+  display->tenths = percent / 10;
+}
 
 static void
 show_message (MopBus *bus, MopMessage *message, Display *display)
@@ -165,10 +190,7 @@ show_message (MopBus *bus, MopMessage *message, Display *display)
     erase_progress ();
   else if (message->type == MOP_MESSAGE_PROGRESS
            && g_get_monotonic_time () > display->progress_from)
-    {
-      (void)fprintf (stderr, "\r%s: %3.0f%%", g_get_prgname (), message->fraction * 100);
-      progress_shown = TRUE;
-    }
+    show_progress (message, display);
 }
 
 static void
@@ -198,6 +220,8 @@ mop_tool_run (MopPipeline *pipeline, MopToolVerbosity verbosity)
   gulong handler = g_signal_connect (bus, "message", G_CALLBACK (show_message), &display);
   g_autoptr (GError) error = NULL;
 
+  if (progress_forced)
+    display.progress_from = 0;
   if (verbosity == MOP_TOOL_VERBOSE)
     show_links (pipeline);
   mop_pipeline_set_verbose (pipeline, verbosity == MOP_TOOL_VERBOSE);

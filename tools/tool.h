@@ -29,6 +29,8 @@ int mop_tool_fail (const GError *error);
 /* Flushes the standard output, and fails if any of it was lost. */
 int mop_tool_finish_output (void);
 
+/* Makes runs show their progress at once and at any verbosity; in lines, if not on a terminal. */
+void mop_tool_always_show_progress (void);
 /* Runs @pipeline and says what its bus carries. SIGINT, SIGTERM and SIGHUP cancel the run, and end
  * the process once that has cleaned up. */
 int mop_tool_run (MopPipeline *pipeline, MopToolVerbosity verbosity);

@@ -143,6 +143,8 @@ mop_transform_apply (MopTransform *self, MopGraph *graph, GCancellable *cancella
 
 G_DEFINE_ABSTRACT_TYPE (MopSink, mop_sink, MOP_TYPE_ELEMENT)
 
+static guint rendered_signal;
+
 static gboolean
 mop_sink_process (MopElement *element, GObject *data, GObject **output, GError **error)
 {
@@ -153,7 +155,10 @@ mop_sink_process (MopElement *element, GObject *data, GObject **output, GError *
   if (file)
     mop_model_file_protect (file, mop_element_get_run (element)->ledger);
   *output = data;
-  return MOP_SINK_GET_CLASS (element)->render (MOP_SINK (element), graph, error);
+  if (!MOP_SINK_GET_CLASS (element)->render (MOP_SINK (element), graph, error))
+    return FALSE;
+  g_signal_emit (element, rendered_signal, 0, graph);
+  return TRUE;
 }
 
 static void
@@ -162,6 +167,16 @@ mop_sink_class_init (MopSinkClass *klass)
   klass->parent_class.accepts = "graph";
   klass->parent_class.max_src_pads = 0;
   klass->parent_class.process = mop_sink_process;
+
+  /**
+   * MopSink::rendered:
+   * @self: the sink
+   * @graph: the graph, which must not be edited
+   *
+   * Emitted for each graph that the sink has written, on the thread that wrote it.
+   */
+  rendered_signal = g_signal_new ("rendered", MOP_TYPE_SINK, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL,
+                                  G_TYPE_NONE, 1, MOP_TYPE_GRAPH);
 }
 
 static void
@@ -194,12 +209,20 @@ expand_location (MopGraph *graph, const char *location)
   MopModelFile *file = mop_graph_get_model_file (graph);
   g_autofree char *name =
       g_strdup (file ? mop_model_file_get_name (file) : mop_graph_get_name (graph));
-  GString *path = g_string_new (location);
+  g_auto (GStrv) parts = g_strsplit (location, "{{name}}", -1);
   gboolean only_dots = name[strspn (name, ".")] == '\0';
 
   /* Whatever the name is, it stays one part of the path. */
-  g_string_replace (path, "{name}", only_dots ? "model" : g_strdelimit (name, "/", '_'), 0);
-  return g_string_free (path, FALSE);
+  g_strdelimit (name, "/", '_');
+  for (char **part = parts; *part; part++)
+    {
+      GString *text = g_string_new (*part);
+
+      g_string_replace (text, "{name}", only_dots ? "model" : name, 0);
+      g_free (*part);
+      *part = g_string_free (text, FALSE);
+    }
+  return g_strjoinv ("{name}", parts);
 }
 
 char *

@@ -171,7 +171,8 @@ MOP_API gboolean mop_sink_write (MopSink *self, MopGraph *graph, GCancellable *c
  * mop_sink_claim_location:
  * @self: a sink that is rendering
  * @graph: what it renders
- * @location: (type filename): a path in which `{name}` stands for the model's name
+ * @location: (type filename): a path in which `{name}` stands for the model's name, and
+ *   `{{name}}` for the text `{name}`
  * @error: why the path may not be written
  *
  * Expands @location and claims it, as [method@Sink.claim_path] does.

@@ -1,0 +1,134 @@
+#include "tools/convert/flags.h"
+
+#include <stdio.h>
+
+#define SWITCH NULL
+#define OWN MOP_FLAG_OWN
+#define PARSE MOP_FLAG_PARSE
+#define PREPROCESS MOP_FLAG_PREPROCESS
+#define HARMLESS MOP_FLAG_HARMLESS
+#define REFUSED MOP_FLAG_REFUSED
+#define NEW .is_new = TRUE
+
+#define CUT_INSTEAD "convert the network as it is, or cut it with --input and --output"
+#define WRITE_A_PLUGIN "custom layers are added by a Mop plug-in; see --extensions"
+
+/* clang-format off */
+const MopFlag mop_flags[] = {
+  { "input_model", "PATH", OWN, "The model; it may also stand alone", .aliases = { "-m", "-w" } },
+  { "framework", "NAME", OWN, "onnx, tf, tflite, caffe, mxnet or kaldi (default: by content)" },
+  { "output_dir", "DIR", OWN, "Where to write (default: here)", .aliases = { "-o" } },
+  { "model_name", "NAME", OWN, "The name of the network and its files", .aliases = { "-n" } },
+  { "output_model", "PATH", OWN, "The .xml file, or its folder" },
+
+  { "input", "LIST", PARSE, "The inputs, which may cut the graph: NAME[SHAPE]{TYPE}->VALUE,..." },
+  { "input_shape", "LIST", PARSE, "Their shapes: [1,3,?,32..512],..." },
+  { "output", "LIST", PARSE, "The outputs in order, which may cut the graph" },
+  { "batch", "N", PARSE, "The batch size", .aliases = { "-b" } },
+  { "freeze_placeholder_with_value", "LIST", PARSE, "Inputs to make constant: NAME->VALUE,...",
+    .property = "freeze" },
+  { "static_shape", SWITCH, MOP_FLAG_MIDDLE, "Fold shape arithmetic; the IR cannot be reshaped" },
+
+  { "mean_values", "LIST", PREPROCESS, "Subtract these: [R,G,B] or NAME[R,G,B],...",
+    .property = "mean", .aliases = { "-ms" } },
+  { "scale_values", "LIST", PREPROCESS, "Then divide by these", .property = "scale" },
+  { "scale", "X", PREPROCESS, "Or divide every input by this", .aliases = { "-s" } },
+  { "reverse_input_channels", SWITCH, PREPROCESS, "Take BGR for RGB, or RGB for BGR",
+    .property = "reverse-channels" },
+  { "layout", "LIST", PREPROCESS, "Label or reorder axes: nhwc or NAME(nchw->nhwc),..." },
+  { "source_layout", "LIST", PREPROCESS, "The layouts that the model has" },
+  { "target_layout", "LIST", PREPROCESS, "The layouts that the IR is to have" },
+  { "input_type", "LIST", PREPROCESS, "The type that callers supply: u8 or NAME{u8},...", NEW },
+
+  { "compress_to_fp16", SWITCH, OWN, "Store weights as f16 (default: False)" },
+  { "data_type", "TYPE", OWN, "FP16 or half for the same; FP32 or float for no change" },
+  { "compress_weights", "TYPE", MOP_FLAG_COMPRESS, "Store weights as f16, bf16, int8 or int4",
+    .property = "type", NEW },
+  { "group_size", "N", MOP_FLAG_COMPRESS, "How many int4 weights share a scale", NEW },
+
+  { "verify", SWITCH, OWN, "Run the IR on OpenVINO against the unoptimized graph", NEW },
+  { "verify_inputs", "LIST", MOP_FLAG_VERIFY, "On these inputs: [NAME=]FILE.npy,...",
+    .property = "inputs", NEW },
+  { "verify_expected", "LIST", MOP_FLAG_VERIFY, "And against these outputs: [NAME=]FILE.npy,...",
+    .property = "expected", NEW },
+  { "verify_tolerance", "X", MOP_FLAG_VERIFY, "The error allowed, as a share of the largest value",
+    .property = "tolerance", NEW },
+
+  { "saved_model_dir", "DIR", OWN, "TensorFlow: the model, if it is a SavedModel" },
+  { "saved_model_tags", "LIST", PARSE, "TensorFlow: which of its graphs to take" },
+  { "input_meta_graph", "FILE", OWN, "TensorFlow: the model, if it is a meta graph" },
+  { "input_checkpoint", "FILE", PARSE, "TensorFlow: the values of its variables" },
+  { "input_proto", "FILE", PARSE, "Caffe: the .prototxt", .aliases = { "-d" } },
+  { "mean_file", "FILE", PARSE, "Caffe: a mean image to subtract", .aliases = { "-mf" } },
+  { "mean_file_offsets", "(X,Y)", PARSE, "Caffe: where to crop it", .aliases = { "-mo" } },
+  { "input_symbol", "FILE", PARSE, "MXNet: the symbol .json" },
+  { "nd_prefix_name", "NAME", PARSE, "MXNet: the prefix of args.nd and auxs.nd" },
+  { "pretrained_model_name", "NAME", PARSE, "MXNet: the model that those amend" },
+  { "counts", "FILE", PARSE, "Kaldi: subtract these priors, or with \"\" the model's own",
+    .may_be_empty = TRUE },
+  { "remove_output_softmax", SWITCH, PARSE, "Kaldi: drop the final softmax" },
+  { "remove_memory", SWITCH, PARSE, "Kaldi: make the state inputs and outputs" },
+
+  { "extensions", "LIST", OWN, "Mop plug-ins to load", .aliases = { "--extension" } },
+  { "print-pipeline", SWITCH, OWN, "Show the launch line instead of running it", NEW },
+  { "log_level", "LEVEL", OWN, "CRITICAL, ERROR, WARNING (default), INFO or DEBUG" },
+  { "verbose", SWITCH, OWN, "The same as --log_level INFO" },
+  { "silent", SWITCH, OWN, "Show only errors and the [ SUCCESS ] lines" },
+  { "progress", SWITCH, OWN, "Show progress even without a terminal" },
+  { "version", SWITCH, OWN, "Show the version" },
+  { "help", SWITCH, OWN, "Show this", .aliases = { "-h" } },
+
+  { "input_model_is_text", SWITCH, HARMLESS },
+  { "legacy_mxnet_model", SWITCH, HARMLESS },
+  { "use_new_frontend", SWITCH, HARMLESS },
+  { "use_legacy_frontend", SWITCH, HARMLESS },
+  { "share_weights", SWITCH, HARMLESS },
+  { "stream_output", SWITCH, HARMLESS },
+  { "disable_nhwc_to_nchw", SWITCH, HARMLESS },
+  { "disable_resnet_optimization", SWITCH, HARMLESS },
+  { "enable_concat_optimization", SWITCH, HARMLESS },
+  { "disable_weights_compression", SWITCH, HARMLESS },
+  { "disable_omitting_optional", SWITCH, HARMLESS },
+  { "enable_flattening_nested_params", SWITCH, HARMLESS },
+
+  { "transformations_config", "FILE", REFUSED, CUT_INSTEAD,
+    .aliases = { "--tensorflow_use_custom_operations_config" } },
+  { "tensorflow_object_detection_api_pipeline_config", "FILE", REFUSED, CUT_INSTEAD },
+  { "tensorflow_custom_operations_config_update", "FILE", REFUSED, CUT_INSTEAD },
+  { "enable_ssd_gluoncv", SWITCH, REFUSED, CUT_INSTEAD },
+  { "tensorflow_custom_layer_libraries", "LIST", REFUSED, WRITE_A_PLUGIN },
+  { "caffe_parser_path", "DIR", REFUSED, WRITE_A_PLUGIN },
+  { "k", "FILE", REFUSED, WRITE_A_PLUGIN, .aliases = { "-k" } },
+  { "transform", "LIST", REFUSED, "apply it to the IR with OpenVINO's openvino.passes" },
+  { "disable_fusing", SWITCH, REFUSED, "use mop-launch with 'middle disable=PASS'" },
+  { "finegrain_fusing", "LIST", REFUSED, "use mop-launch with 'middle disable=PASS'" },
+  { "tensorboard_logdir", "DIR", REFUSED, "draw the graph with mop-launch and dotsink" },
+  { "save_params_from_nd", SWITCH, REFUSED, "Mop writes only the IR" },
+  { "example_input", "X", REFUSED, "export a PyTorch model to ONNX first" },
+  { NULL },
+};
+/* clang-format on */
+
+void
+mop_flags_print_help (void)
+{
+  const int column = 30;
+
+  printf ("Usage: mop-convert MODEL [FLAG...]\n\n"
+          "Converts a neural network to OpenVINO IR. It takes the flags of mo and ovc.\n\n");
+  for (const MopFlag *flag = mop_flags; flag->name; flag++)
+    if (flag->role < MOP_FLAG_HARMLESS)
+      {
+        int width = printf ("  --%s", flag->name);
+
+        for (const char *const *alias = flag->aliases; *alias; alias++)
+          width += printf (", %s", *alias);
+        if (flag->metavar)
+          width += printf (" %s", flag->metavar);
+        if (width >= column)
+          printf ("\n%*s%s\n", column, "", flag->help);
+        else
+          printf ("%*s%s\n", column - width, "", flag->help);
+      }
+  printf ("\nA flag with no value shown may take True or False. Any flag may be abbreviated.\n");
+}

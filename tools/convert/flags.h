@@ -1,0 +1,51 @@
+/* mop-convert's flags, which are those of `mo` and `ovc` and a few more. */
+#pragma once
+
+#include "core/base.h"
+
+/* What a flag does: set a property of one element of the line, or something else. */
+typedef enum
+{
+  MOP_FLAG_PARSE,
+  MOP_FLAG_PREPROCESS,
+  MOP_FLAG_MIDDLE,
+  MOP_FLAG_COMPRESS,
+  MOP_FLAG_VERIFY,
+  MOP_FLAG_OWN,      /* the program looks it up by name */
+  MOP_FLAG_HARMLESS, /* accepted, since it cannot change what the IR computes */
+  MOP_FLAG_REFUSED,
+} MopFlagRole;
+
+typedef struct
+{
+  const char *name;    /* without its dashes */
+  const char *metavar; /* NULL for a switch, which is bare or takes True or False */
+  MopFlagRole role;
+  const char *help;     /* for a refused flag, what to do instead */
+  const char *property; /* if it is not the name with "-" for "_" */
+  const char *aliases[3];
+  gboolean may_be_empty; /* an empty value means something, rather than the default */
+  gboolean is_new;       /* `mo` lacks it, so it yields to `mo`'s flags when abbreviated */
+} MopFlag;
+
+/* Ends with an empty row. */
+extern const MopFlag mop_flags[];
+
+void mop_flags_print_help (void);
+
+/* The flags of one command line, each with its last value. A switch that is on has "true"; one
+ * that is off, like a flag with an empty value, is absent. */
+typedef GHashTable MopArguments;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (MopArguments, g_hash_table_unref)
+
+/* Reads @argv, less the program's name, as Python's argparse would. The values point into it. */
+MopArguments *mop_arguments_parse (char **argv, GError **error);
+
+static inline const char *
+mop_argument (MopArguments *arguments, const char *name)
+{
+  return g_hash_table_lookup (arguments, name);
+}
+
+/* Sets a MOP_ERROR_USAGE, and returns FALSE. */
+gboolean mop_misuse (GError **error, const char *format, ...) G_GNUC_PRINTF (2, 3);
