@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "frontend/common/lower/attention.h"
 #include "frontend/common/lower/convolution.h"
 #include "frontend/common/lower/normalization.h"
 #include "frontend/common/lower/pooling.h"
@@ -12,3 +13,4 @@
 #include "frontend/common/lower/ranking.h"
 #include "frontend/common/lower/recurrence.h"
 #include "frontend/common/lower/resize.h"
+#include "frontend/common/lower/scan.h"

@@ -1,4 +1,5 @@
 sources += files(
+  'attention.c',
   'convolution.c',
   'layout.c',
   'normalization.c',
@@ -8,5 +9,6 @@ sources += files(
   'recurrence-loop.c',
   'recurrence.c',
   'resize.c',
+  'scan.c',
   'window.c',
 )

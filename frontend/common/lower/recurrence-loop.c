@@ -1,6 +1,7 @@
 /* A recurrent layer spelt out, for the cells that the IR's sequence ops cannot compute. The product
  * with w is taken for all steps at once, before the Loop. */
 #include "frontend/common/lower/recurrence-private.h"
+#include "frontend/common/lower/scan.h"
 
 typedef struct
 {
@@ -10,17 +11,8 @@ typedef struct
   gint64 hidden;
 
   MopBuilder *outer, *b; /* around the Loop, and of its body */
-  MopValue *operands[12];
-  guint n_operands;
+  MopScan *scan;
 } Step;
-
-/* A Parameter of the body, fed with @value. */
-static MopValue *
-pass_in (Step *step, MopValue *value)
-{
-  step->operands[step->n_operands++] = value;
-  return mop_parameter (step->b, value->dtype, value->shape, (MopStrings){ 0 }, NULL);
-}
 
 static MopValue *
 of_direction (Step *step, MopValue *value, gint64 axis)
@@ -32,9 +24,7 @@ of_direction (Step *step, MopValue *value, gint64 axis)
 static MopValue *
 weights (Step *step, MopValue *all)
 {
-  MopValue *own = of_direction (step, all, 0);
-
-  return mop_value_is_constant (own) ? mop_const (step->b, own->tensor) : pass_in (step, own);
+  return mop_scan_pass (step->scan, of_direction (step, all, 0));
 }
 
 static MopValue *
@@ -126,39 +116,6 @@ advance (Step *step, MopValue *input, MopValue **state)
   state[0] = step->spec->c ? lstm_step (step, sums, &state[1]) : activate (step, sums, 0);
 }
 
-static void
-give (Step *step, MopValue *value)
-{
-  mop_result (step->b, value, (MopStrings){ 0 }, NULL);
-}
-
-/* @inputs is [time, batch, G * H] and @live, if there is one, [time, batch, 1]. */
-static void
-build_body (Step *step, MopValue *inputs, MopValue *live)
-{
-  MopBuilder *b = step->b;
-  guint n_states = step->spec->c ? 2 : 1;
-  MopValue *time = mop_parameter (b, MOP_I64, MOP_SCALAR_SHAPE, (MopStrings){ 0 }, NULL);
-  MopValue *before[2] = { NULL }, *after[2] = { NULL };
-
-  for (guint i = 0; i < n_states; i++)
-    before[i] = after[i] =
-        pass_in (step, of_direction (step, i ? step->spec->c : step->spec->h, 1));
-  advance (step, mop_take (b, pass_in (step, inputs), time, 0), after);
-
-  MopValue *shown = after[0];
-
-  if (live)
-    {
-      live = mop_take (b, pass_in (step, live), time, 0);
-      shown = mop_select (b, live, shown, mop_scalar_like (b, shown, 0));
-    }
-  give (step, mop_scalar (b, MOP_BOOLEAN, 1));
-  for (guint i = 0; i < n_states; i++)
-    give (step, live ? mop_select (b, live, after[i], before[i]) : after[i]);
-  give (step, mop_add_axes (b, shown, MOP_INTS (0)));
-}
-
 static MopValue *
 in_running_order (Step *step, MopValue *sequence)
 {
@@ -177,38 +134,51 @@ find_live_steps (Step *step, MopValue *n_steps)
   return in_running_order (step, mop_less (b, times, lengths));
 }
 
+/* Past its length, a sequence keeps its state. Returns the output, which is then zero. */
+static MopValue *
+hold_finished (Step *step, MopValue *live, MopValue *const *before, MopValue **after)
+{
+  MopValue *output = mop_select (step->b, live, after[0], mop_scalar_like (step->b, after[0], 0));
+
+  for (guint i = 0; i < 2 && before[i]; i++)
+    after[i] = mop_select (step->b, live, after[i], before[i]);
+  return output;
+}
+
 MopRecurrence
 mop_recurrence_loop (MopBuilder *b, MopValue *x, const MopRecurrenceSpec *spec, guint direction)
 {
-  g_autoptr (MopGraph) body = mop_graph_new (NULL);
-  g_autoptr (MopBuilder) inner = mop_builder_new (body);
-  GError *error = NULL;
-  guint n_states = spec->c ? 2 : 1;
-  MopValue *n_steps = mop_size (b, x, 1);
+  MopValue *n_steps = mop_size (b, x, 1), *before[2] = { NULL }, *after[2] = { NULL }, *y;
+  g_autoptr (MopScan) scan = mop_scan_new (b, n_steps);
   Step step = {
     .spec = spec,
     .activations = spec->activations[direction],
     .direction = direction,
     .hidden = mop_size_of (spec->r, 2),
     .outer = b,
-    .b = inner,
-    .operands = { n_steps, mop_scalar (b, MOP_BOOLEAN, 1) },
-    .n_operands = 2,
+    .b = mop_scan_builder (scan),
+    .scan = scan,
   };
   MopValue *inputs =
       project (b, mop_permute (b, x, MOP_INTS (1, 0, 2)), of_direction (&step, spec->w, 0),
                of_direction (&step, spec->bias, 0));
 
-  build_body (&step, in_running_order (&step, inputs),
-              spec->lengths ? find_live_steps (&step, n_steps) : NULL);
-  if (!mop_builder_finish (inner, &error))
-    mop_fail_with (b, error);
+  before[0] = after[0] = mop_scan_carry (scan, of_direction (&step, spec->h, 1));
+  if (spec->c)
+    before[1] = after[1] = mop_scan_carry (scan, of_direction (&step, spec->c, 1));
+  advance (&step, mop_scan_slice (scan, in_running_order (&step, inputs)), after);
 
-  MopValue *h = mop_loop (b, step.operands, step.n_operands, body, n_states);
-  MopValue *y = in_running_order (&step, mop_sibling (b, h, n_states));
+  MopValue *output = after[0];
+
+  if (spec->lengths)
+    output = hold_finished (&step, mop_scan_slice (scan, find_live_steps (&step, n_steps)), before,
+                            after);
+
+  MopValue *h = mop_scan_finish (scan, after, output, &y);
 
   return (MopRecurrence){
-    mop_add_axes (b, mop_permute (b, y, MOP_INTS (1, 0, 2)), MOP_INTS (1)),
+    mop_add_axes (b, mop_permute (b, in_running_order (&step, y), MOP_INTS (1, 0, 2)),
+                  MOP_INTS (1)),
     mop_add_axes (b, h, MOP_INTS (1)),
     spec->c ? mop_add_axes (b, mop_sibling (b, h, 1), MOP_INTS (1)) : NULL,
   };
