@@ -1,12 +1,16 @@
 # FAMILY.c defines the table mop_onnx_FAMILY.
 families = [
+  'attention',
   'blocks',
   'normalization',
+  'packed',
+  'quantized',
   'recurrent',
   'resizing',
   'sampling',
   'selecting',
   'signal',
+  'transformers',
   'windows',
 ]
 
