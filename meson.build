@@ -13,7 +13,7 @@ cc = meson.get_compiler('c')
 add_project_arguments(
   '-D_GNU_SOURCE', '-D_FILE_OFFSET_BITS=64', '-DG_LOG_DOMAIN="Mop"',
   '-DMOP_VERSION="@0@"'.format(meson.project_version()),
-  '-fno-strict-aliasing', '-fwrapv', '-ffp-contract=off', '-fno-math-errno',
+  '-fno-strict-aliasing', '-fwrapv', '-ffp-contract=off', '-fno-math-errno', '-fopenmp-simd',
   cc.get_supported_arguments(
     '-Wno-unused-parameter', '-Wno-missing-field-initializers', '-Wshadow', '-Wmissing-prototypes',
     '-Wvla', '-Wformat=2', '-Wno-format-nonliteral', '-fno-semantic-interposition',

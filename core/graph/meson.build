@@ -1,0 +1,24 @@
+sources += files(
+  'builder.c',
+  'copy.c',
+  'dim.c',
+  'edit.c',
+  'evaluate.c',
+  'graph.c',
+  'idioms.c',
+  'indexing.c',
+  'node.c',
+  'reinfer.c',
+  'shape.c',
+  'structure.c',
+  'verify.c',
+)
+headers += [
+  'core/graph/builder.h',
+  'core/graph/dim.h',
+  'core/graph/graph.h',
+  'core/graph/idioms.h',
+  'core/graph/node.h',
+  'core/graph/shape.h',
+]
+introspected += files('graph.h')

@@ -155,6 +155,7 @@ MOP_API gboolean mop_value_get_float (const MopValue *value, gdouble *number);
 /* What is known of each element of an integer or boolean tensor with a static shape and at most
  * MOP_SMALL_COUNT elements, which is the room that @elements has. Returns their number, or -1. */
 MOP_API gint mop_value_get_elements (const MopValue *value, MopDim *elements);
+MOP_API gint mop_value_count_elements (const MopValue *value);
 
 /* Graphs */
 

@@ -58,6 +58,7 @@ MOP_API void mop_shape_buffer_append (MopShapeBuffer *buffer, MopDim dim);
 MOP_API void mop_shape_buffer_extend (MopShapeBuffer *buffer, MopShape shape);
 
 MOP_API gboolean mop_shape_is_static (MopShape shape);
+MOP_API gboolean mop_shape_is_fixed (MopShape shape);
 /* Lists the sizes of a static shape in @sizes, which has room for MOP_MAX_RANK. */
 MOP_API MopInts mop_shape_get_sizes (MopShape shape, gint64 *sizes);
 /* The number of elements. */

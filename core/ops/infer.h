@@ -40,3 +40,13 @@ gboolean mop_infer_numbers (MopBuilder *b, const MopNode *node, guint index,
                             MopShapeBuffer *numbers);
 /* The same for numbers that are sizes. */
 gboolean mop_infer_sizes (MopBuilder *b, const MopNode *node, guint index, MopShapeBuffer *sizes);
+
+/* For `fold`: the sizes of an output, in @sizes, which has room for MOP_MAX_RANK. */
+static inline MopInts
+mop_output_sizes (const MopNode *node, guint output, gint64 *sizes)
+{
+  return mop_shape_get_sizes (node->outputs[output].shape, sizes);
+}
+
+/* For `track`: the elements of operand @index, if it is a scalar or 1-D; else -1. */
+gint mop_track_operand (const MopNode *node, guint index, MopDim *elements);

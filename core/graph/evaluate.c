@@ -1,0 +1,109 @@
+/* Works out what is known of a value's contents, and whether they are worth storing. */
+#include "core/graph/private.h"
+
+/* A constant may be this much larger than what it is made from and still be stored. */
+#define FREE_GROWTH ((guint64)256 << 10)
+/* No tensor has this many elements, and sizes in bytes stay far from overflow below it. */
+#define MOST_ELEMENTS ((gint64)1 << 48)
+
+static gboolean
+is_widening (const MopNode *node)
+{
+  MopDType from = node->op == MOP_OP_Convert ? mop_input (node, 0)->dtype : MOP_BOOLEAN;
+
+  return from != MOP_BOOLEAN && mop_dtype_bits (from) <= 16
+         && mop_dtype_bits (from) < mop_dtype_bits (node->outputs[0].dtype);
+}
+
+static MopKnowledge
+classify (const MopNode *node, const MopTensor *tensor, MopKnowledge operands)
+{
+  guint64 size = mop_tensor_get_stored_size (tensor), budget = FREE_GROWTH;
+
+  if (operands == MOP_FROM_SHAPES || node->op == MOP_OP_Const)
+    return operands;
+  if (node->op == MOP_OP_Convert && MOP_ATTRS (node, Convert)->decompression)
+    return MOP_EXPANDED;
+  if (tensor->count <= MOP_SMALL_COUNT)
+    return MOP_STORABLE;
+  for (guint i = 0; i < node->n_inputs && budget < size; i++)
+    budget += mop_tensor_get_stored_size (mop_input (node, i)->tensor);
+  return size > budget || is_widening (node) ? MOP_EXPANDED : operands;
+}
+
+static void
+fold (MopNode *node, MopValue *value, MopKnowledge operands)
+{
+  if (!mop_shape_is_static (value->shape) || mop_shape_count (value->shape).max >= MOST_ELEMENTS)
+    return;
+  value->tensor = mop_graph_keep (node->graph, mop_node_info (node)->fold (node, value->index));
+  if (value->tensor)
+    value->knowledge = classify (node, value->tensor, operands);
+}
+
+/* Takes the elements as the value's contents if they are all static. */
+static void
+settle (MopValue *value, MopDim *elements, gint count)
+{
+  MopGraph *graph = value->node->graph;
+  MopShape all = { elements, count };
+  gint64 numbers[MOP_SMALL_COUNT], sizes[MOP_MAX_RANK];
+
+  if (mop_shape_is_static (all))
+    {
+      mop_shape_get_sizes (all, numbers);
+
+      g_autoptr (MopTensor) wide =
+          mop_tensor_new (MOP_I64, mop_shape_get_sizes (value->shape, sizes), numbers);
+
+      value->tensor = mop_graph_keep (graph, mop_tensor_cast (wide, value->dtype));
+      value->knowledge = mop_shape_is_fixed (all) ? MOP_STORABLE : MOP_FROM_SHAPES;
+    }
+  for (gint i = 0; i < count; i++)
+    if (!mop_dim_is_static (elements[i]) && elements[i].symbol == 0)
+      elements[i] = mop_dim_fresh (elements[i]);
+  if (value->knowledge != MOP_STORABLE)
+    value->elements = mop_graph_memdup (graph, elements, count * sizeof (MopDim));
+}
+
+static void
+track (MopNode *node, MopValue *value)
+{
+  const MopOpInfo *info = mop_node_info (node);
+  gint count = mop_value_count_elements (value);
+  MopDim elements[MOP_SMALL_COUNT];
+
+  if (count < 0)
+    return;
+  if (info->track && mop_shape_is_fixed (value->shape)
+      && info->track (node, value->index, elements, count))
+    settle (value, elements, count);
+  else if (value->knowledge == MOP_FROM_SHAPES)
+    {
+      /* The numbers are known but not how they follow from the shapes. */
+      mop_value_get_elements (value, elements);
+      for (gint i = 0; i < count; i++)
+        elements[i] = mop_dim_fresh (elements[i]);
+      value->elements = mop_graph_memdup (node->graph, elements, count * sizeof (MopDim));
+    }
+}
+
+void
+mop_node_evaluate (MopNode *node)
+{
+  MopKnowledge operands = MOP_STORABLE;
+
+  for (guint i = 0; i < node->n_inputs; i++)
+    operands = MIN (operands, mop_input (node, i)->knowledge);
+
+  for (MopValue *value = node->outputs; value < node->outputs + node->n_outputs; value++)
+    {
+      value->knowledge = MOP_COMPUTED;
+      value->tensor = NULL;
+      value->elements = NULL;
+      if (operands != MOP_COMPUTED && mop_node_info (node)->fold)
+        fold (node, value, operands);
+      if (!mop_value_is_constant (value))
+        track (node, value);
+    }
+}

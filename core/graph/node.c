@@ -1,0 +1,131 @@
+/* Questions about nodes and values. */
+#include "core/graph/private.h"
+
+/* Contents past this many elements are data, which no getter reads. */
+#define MOST_LISTED ((gint64)(MOP_MAX_COMPUTED_SIZE / sizeof (gint64)))
+
+MopGraph *
+mop_node_get_body (const MopNode *node, guint index)
+{
+  const MopOpInfo *info = mop_node_info (node);
+
+  for (guint i = 0; i < info->n_attrs; i++)
+    if (info->attrs[i].kind == MOP_ATTR_BODY && index-- == 0)
+      return ((const MopAttr *)node->attrs)[i].body;
+  return NULL;
+}
+
+char *
+mop_node_describe (const MopNode *node)
+{
+  const char *op = node->origin.op ? node->origin.op : mop_node_info (node)->name;
+  const char *name =
+      node->origin.name && *node->origin.name ? node->origin.name : node->outputs[0].name;
+
+  return name ? g_strdup_printf ("node '%s' (%s)", name, op) : g_strdup_printf ("a %s node", op);
+}
+
+static gboolean
+is_readable (const MopValue *value)
+{
+  return value && value->tensor && value->tensor->count <= MOST_LISTED;
+}
+
+static gconstpointer
+get_list (const MopValue *value, MopDType dtype, guint *n)
+{
+  MopTensor *tensor = is_readable (value) ? value->tensor : NULL;
+  gconstpointer data;
+
+  if (tensor && tensor->dtype != dtype)
+    tensor = mop_graph_keep (value->node->graph, mop_tensor_cast (tensor, dtype));
+  data = tensor ? mop_tensor_get_data (tensor, NULL) : NULL;
+  *n = data ? (guint)tensor->count : 0;
+  return data;
+}
+
+gboolean
+mop_value_get_ints (const MopValue *value, MopInts *ints)
+{
+  ints->at = get_list (value, MOP_I64, &ints->n);
+  return ints->at != NULL;
+}
+
+gboolean
+mop_value_get_floats (const MopValue *value, MopFloats *floats)
+{
+  floats->at = get_list (value, MOP_F64, &floats->n);
+  return floats->at != NULL;
+}
+
+/* Reads in short runs, since most tensors are ruled out by their second element. */
+static gboolean
+get_uniform (const MopValue *value, MopDType dtype, gpointer number)
+{
+  guint64 run[MOP_SMALL_COUNT], first = 0;
+
+  if (!is_readable (value) || value->tensor->count == 0)
+    return FALSE;
+  for (gint64 done = 0; done < value->tensor->count; done += MOP_SMALL_COUNT)
+    {
+      gint64 n = MIN (value->tensor->count - done, MOP_SMALL_COUNT);
+
+      if (!mop_tensor_read_as (value->tensor, dtype, done, n, run, NULL))
+        return FALSE;
+      first = done == 0 ? run[0] : first;
+      for (gint64 i = 0; i < n; i++)
+        if (run[i] != first)
+          return FALSE;
+    }
+  memcpy (number, &first, sizeof first);
+  return TRUE;
+}
+
+gboolean
+mop_value_get_int (const MopValue *value, gint64 *number)
+{
+  return get_uniform (value, MOP_I64, number);
+}
+
+gboolean
+mop_value_get_float (const MopValue *value, gdouble *number)
+{
+  return get_uniform (value, MOP_F64, number);
+}
+
+gint
+mop_value_count_elements (const MopValue *value)
+{
+  gint64 count = 1;
+
+  if (!value || mop_dtype_is_float (value->dtype) || mop_rank (value) == MOP_UNKNOWN_RANK)
+    return -1;
+  for (gint i = 0; i < mop_rank (value); i++)
+    {
+      gint64 size = mop_size_of (value, i);
+
+      if (size < 0 || size > MOP_SMALL_COUNT || (count *= size) > MOP_SMALL_COUNT)
+        return -1;
+    }
+  return (gint)count;
+}
+
+gint
+mop_value_get_elements (const MopValue *value, MopDim *elements)
+{
+  gint count = mop_value_count_elements (value);
+  gint64 numbers[MOP_SMALL_COUNT];
+
+  if (count <= 0)
+    return count;
+  if (value->elements)
+    memcpy (elements, value->elements, count * sizeof (MopDim));
+  else if (value->tensor && mop_tensor_read_as (value->tensor, MOP_I64, 0, count, numbers, NULL))
+    for (gint i = 0; i < count; i++)
+      elements[i] = mop_dim (numbers[i]);
+  else
+    for (gint i = 0; i < count; i++)
+      elements[i] = value->dtype == MOP_BOOLEAN ? mop_dim_range (0, 1)
+                                                : mop_dim_range (-MOP_UNBOUNDED, MOP_UNBOUNDED);
+  return count;
+}

@@ -1,0 +1,66 @@
+/* What the files of this folder share. */
+#pragma once
+
+#include "core/graph/builder.h"
+
+struct _MopGraph
+{
+  GObject parent;
+
+  char *name, *source;
+  GTree *metadata;
+
+  GPtrArray *nodes, *parameters, *results;
+  guint counts[MOP_N_OPS];
+  gboolean untidy; /* edited since it was last swept and sorted */
+
+  /* The arena, and what the things in it refer to. */
+  GPtrArray *blocks;
+  char *free_space;
+  gsize n_free, block_size;
+  GPtrArray *tensors, *bodies;
+  GMutex tensors_lock; /* readers add to the tensors too */
+};
+
+struct _MopBuilder
+{
+  MopGraph *graph;
+  MopOrigin origin;
+  gboolean folding;
+  GError *error;
+  GPtrArray *touched; /* if set, collects the nodes whose surroundings an edit has changed */
+};
+
+/* graph.c */
+gpointer mop_graph_alloc (MopGraph *self, gsize size);
+gpointer mop_graph_memdup (MopGraph *self, gconstpointer data, gsize size);
+const char *mop_graph_strdup (MopGraph *self, const char *text);
+/* Takes @tensor over, until the graph goes. */
+MopTensor *mop_graph_keep (MopGraph *self, MopTensor *tensor);
+MopShape mop_graph_copy_shape (MopGraph *self, MopShape shape);
+gpointer mop_graph_copy_attrs (MopGraph *self, MopOp op, gconstpointer attrs);
+
+/* structure.c */
+/* A node that is not yet part of the graph, and that its operands do not know of. */
+MopNode *mop_node_new (MopGraph *graph, MopOp op, MopValue *const *inputs, guint n_inputs,
+                       guint n_outputs);
+void mop_node_attach (MopNode *node);
+void mop_use_link (MopUse *use);
+void mop_use_unlink (MopUse *use);
+/* Whether nothing uses it and it has no reason of its own to stay. */
+gboolean mop_node_is_unneeded (const MopNode *node);
+/* Removes @node and whatever only it needed; @touched, if not NULL, gets the users left behind. */
+void mop_node_kill (MopNode *node, GPtrArray *touched);
+/* Kills the unneeded nodes from @first_id on. */
+void mop_graph_sweep (MopGraph *self, guint first_id);
+gboolean mop_graph_sort (MopGraph *self, GError **error);
+
+/* evaluate.c */
+/* Works out what is known of the contents of a node's outputs. */
+void mop_node_evaluate (MopNode *node);
+
+/* builder.c */
+/* Checks the attributes, then infers and evaluates the outputs. */
+gboolean mop_node_infer (MopBuilder *b, MopNode *node);
+MopValue *mop_builder_fail (MopBuilder *b, MopError code, const char *format, ...)
+    G_GNUC_PRINTF (3, 4);

@@ -1,0 +1,274 @@
+#include <math.h>
+
+#include "core/ops/infer.h"
+
+typedef struct
+{
+  MopMapFunc f32, f64, i64;
+  gboolean integers; /* whether `i64` means anything */
+  MopDim (*on_dims) (MopDim x, MopDim y);
+} Kernels;
+
+/* Inference */
+
+static void
+predicate_infer (MopBuilder *b, MopNode *node)
+{
+  mop_infer_broadcast (b, node);
+  node->outputs[0].dtype = MOP_BOOLEAN;
+}
+
+static void
+select_infer (MopBuilder *b, MopNode *node)
+{
+  MopShapeBuffer shape;
+
+  if (mop_input (node, 0)->dtype != MOP_BOOLEAN)
+    mop_infer_fail (b, node, "the condition is %s, not boolean",
+                    mop_type_text (b, mop_input (node, 0)));
+  else if (mop_check_same_dtype (b, node, 2, 1) && mop_infer_broadcast_shape (b, node, 0, &shape))
+    mop_infer_output (b, node, 0, mop_input (node, 1)->dtype, mop_shape_of_buffer (&shape));
+}
+
+static void
+convert_infer (MopBuilder *b, MopNode *node)
+{
+  mop_infer_same (b, node);
+  node->outputs[0].dtype = MOP_ATTRS (node, Convert)->destination_type;
+}
+
+static void
+prelu_infer (MopBuilder *b, MopNode *node)
+{
+  const MopValue *x = mop_input (node, 0), *slope = mop_input (node, 1);
+  MopShapeBuffer shape;
+
+  if (mop_rank (slope) == 1 && mop_size_of (slope, 0) != 1
+      && (mop_rank (x) > 2 || mop_rank (x) < 0))
+    mop_infer_fail (b, node, "the slope %s must have the rank of %s", mop_type_text (b, slope),
+                    mop_type_text (b, x));
+  else if (mop_check_same_dtype (b, node, 1, 0) && mop_infer_broadcast_shape (b, node, 0, &shape))
+    mop_infer_same (b, node);
+}
+
+/* Folding */
+
+static MopTensor *
+map_fold (const MopNode *node, guint output)
+{
+  const Kernels *kernels = mop_node_info (node)->data;
+  MopDType dtype = mop_input (node, node->n_inputs - 1)->dtype;
+  MopDType wide = dtype == MOP_F64 ? MOP_F64 : mop_dtype_is_float (dtype) ? MOP_F32 : MOP_I64;
+  MopMapFunc kernel = wide == MOP_F64   ? kernels->f64
+                      : wide == MOP_F32 ? kernels->f32
+                                        : kernels->i64;
+  MopTensor *operands[MOP_MAX_MAP_OPERANDS];
+  gint64 sizes[MOP_MAX_RANK];
+
+  if (dtype == MOP_U64 || (wide == MOP_I64 && !kernels->integers))
+    return NULL;
+  for (guint i = 0; i < node->n_inputs; i++)
+    operands[i] = mop_tensor_cast (mop_input (node, i)->tensor, wide);
+
+  g_autoptr (MopTensor) result =
+      mop_tensor_map (kernel, operands, node->n_inputs, mop_output_sizes (node, 0, sizes));
+
+  for (guint i = 0; i < node->n_inputs; i++)
+    g_clear_pointer (&operands[i], mop_tensor_unref);
+  return mop_tensor_cast (result, node->outputs[0].dtype);
+}
+
+static MopTensor *
+convert_fold (const MopNode *node, guint output)
+{
+  return mop_tensor_cast (mop_input (node, 0)->tensor, node->outputs[0].dtype);
+}
+
+static gint64
+quotient (gint64 x, gint64 y)
+{
+  return y == 0 ? 0 : y == -1 ? -x : x / y;
+}
+
+static gint64
+power (gint64 base, gint64 exponent)
+{
+  gint64 result = 1;
+
+  if (exponent < 0)
+    return base == 1 || base == -1 ? (exponent & 1 ? base : 1) : 0;
+  for (; exponent > 0; exponent >>= 1, base *= base)
+    if (exponent & 1)
+      result *= base;
+  return result;
+}
+
+static gdouble
+soft_plus (gdouble x)
+{
+  return fmax (x, 0) + log1p (exp (-fabs (x)));
+}
+
+#define WITH_SIGN_OF(y, remainder)                                                                 \
+  ((remainder) != 0 && ((remainder) < 0) != ((y) < 0) ? (remainder) + (y) : (remainder))
+
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
+#define KERNEL(function, Type, arity, expression)                                                  \
+  static void function (gsize n, gconstpointer const *in, gpointer out)                            \
+  {                                                                                                \
+    const Type *xs = in[0], *ys = in[MIN (1, (arity)-1)], *zs = in[(arity)-1];                     \
+    _Pragma ("omp simd") for (gsize i = 0; i < n; i++)                                             \
+    {                                                                                              \
+      G_GNUC_UNUSED Type x = xs[i], y = ys[i], z = zs[i];                                          \
+      ((Type *)out)[i] = (Type)(expression);                                                       \
+    }                                                                                              \
+  }
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+#define MOP_KERNELS(name, arity, real, integer)                                                    \
+  KERNEL (name##_f32, gfloat, arity, real)                                                         \
+  KERNEL (name##_f64, gdouble, arity, real)                                                        \
+  KERNEL (name##_i64, gint64, arity, integer)
+
+#define KERNELS(name, ...) (&(const Kernels){ name##_f32, name##_f64, name##_i64, __VA_ARGS__ })
+
+/* Partly known integers */
+
+enum
+{
+  LESS = 0x100,
+  EQUAL,
+  MOD,
+};
+
+static MopDim
+dim_mod (MopDim x, MopDim y)
+{
+  if (x.min < 0 || y.min <= 0)
+    return mop_dim_range (-MOP_UNBOUNDED, MOP_UNBOUNDED);
+  if (mop_dim_is_static (x) && mop_dim_is_static (y))
+    return mop_dim_derive (mop_dim (x.min % y.min), MOD, x, y);
+  return mop_dim_derive (mop_dim_range (0, MIN (x.max, y.max - 1)), MOD, x, y);
+}
+
+/* Whether one is a size and the other a negative number, which no reshaping brings together. */
+static gboolean
+apart_by_sign (MopDim size, MopDim number)
+{
+  return size.min >= 0 && mop_dim_is_fixed (number) && number.max < 0;
+}
+
+static MopDim
+dim_less (MopDim x, MopDim y)
+{
+  if (mop_dim_same (x, y) || apart_by_sign (x, y) || (x.min >= 0 && mop_dim_same (y, mop_dim (0))))
+    return mop_dim (0);
+  if (apart_by_sign (y, x))
+    return mop_dim (1);
+  return mop_dim_derive (mop_dim_range (x.max < y.min, x.min < y.max), LESS, x, y);
+}
+
+static MopDim
+dim_equal (MopDim x, MopDim y)
+{
+  if (mop_dim_same (x, y) || apart_by_sign (x, y) || apart_by_sign (y, x))
+    return mop_dim (mop_dim_same (x, y));
+  return mop_dim_derive (mop_dim_range (mop_dim_equal (x, y), x.min <= y.max && y.min <= x.max),
+                         EQUAL, x, y);
+}
+
+static MopDim
+dim_not_equal (MopDim x, MopDim y)
+{
+  return mop_dim_subtract (mop_dim (1), dim_equal (x, y));
+}
+
+static MopDim
+dim_greater (MopDim x, MopDim y)
+{
+  return dim_less (y, x);
+}
+
+static MopDim
+dim_greater_equal (MopDim x, MopDim y)
+{
+  return mop_dim_subtract (mop_dim (1), dim_less (x, y));
+}
+
+static MopDim
+dim_less_equal (MopDim x, MopDim y)
+{
+  return dim_greater_equal (y, x);
+}
+
+/* Narrower types would wrap where dimensions do not. */
+static gboolean
+holds_sizes (const MopValue *value)
+{
+  return value->dtype == MOP_I64 || value->dtype == MOP_I32;
+}
+
+/* The elements of an operand, repeated up to @count. */
+static gboolean
+track_operand (const MopNode *node, guint index, MopDim *elements, gint count)
+{
+  gint n = mop_track_operand (node, index, elements);
+
+  for (gint i = 1; i < count && n == 1; i++)
+    elements[i] = elements[0];
+  return n == 1 || n == count;
+}
+
+static gboolean
+binary_track (const MopNode *node, guint output, MopDim *elements, gint count)
+{
+  const Kernels *kernels = mop_node_info (node)->data;
+  MopDim others[MOP_SMALL_COUNT];
+
+  if (!kernels->on_dims || !holds_sizes (mop_input (node, 0))
+      || !track_operand (node, 0, elements, count) || !track_operand (node, 1, others, count))
+    return FALSE;
+  for (gint i = 0; i < count; i++)
+    elements[i] = kernels->on_dims (elements[i], others[i]);
+  return TRUE;
+}
+
+static gboolean
+select_track (const MopNode *node, guint output, MopDim *elements, gint count)
+{
+  MopDim conditions[MOP_SMALL_COUNT], others[MOP_SMALL_COUNT];
+
+  if (!track_operand (node, 0, conditions, count) || !track_operand (node, 1, elements, count)
+      || !track_operand (node, 2, others, count))
+    return FALSE;
+  for (gint i = 0; i < count; i++)
+    {
+      MopDim chosen = conditions[i].min != 0 ? elements[i] : others[i];
+
+      if (mop_dim_is_fixed (conditions[i]) || mop_dim_same (elements[i], others[i]))
+        elements[i] = chosen;
+      else
+        elements[i] = mop_dim_is_static (conditions[i]) ? mop_dim_fresh (chosen)
+                                                        : mop_dim_either (elements[i], others[i]);
+    }
+  return TRUE;
+}
+
+static gboolean
+convert_track (const MopNode *node, guint output, MopDim *elements, gint count)
+{
+  const MopValue *x = mop_input (node, 0);
+
+  if (!holds_sizes (&node->outputs[0]) || !x->elements || !track_operand (node, 0, elements, count))
+    return FALSE;
+  /* Sizes fit in 32 bits, as the runtime assumes too; a constant that does not would wrap. */
+  for (gint i = 0; i < count; i++)
+    if (node->outputs[0].dtype == MOP_I32
+        && (elements[i].min > G_MAXINT32 || elements[i].max < G_MININT32))
+      return FALSE;
+  return TRUE;
+}
+
+#include "core/ops/define.h"
+
+#include "core/ops/elementwise.def"

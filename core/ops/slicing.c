@@ -1,0 +1,384 @@
+#include "core/ops/infer.h"
+
+/* Concat */
+
+static void
+concat_infer (MopBuilder *b, MopNode *node)
+{
+  gint64 *axis = &((MopConcatAttrs *)node->attrs)->axis;
+  MopShapeBuffer shape = { .rank = MOP_UNKNOWN_RANK }, part;
+  MopDim length = mop_dim (0);
+
+  for (guint i = 0; i < node->n_inputs; i++)
+    {
+      const MopValue *x = mop_input (node, i);
+
+      if (!mop_check_same_dtype (b, node, i, 0))
+        return;
+      if (shape.rank == MOP_UNKNOWN_RANK && mop_rank (x) != MOP_UNKNOWN_RANK
+          && !mop_check_axis (b, node, axis, mop_rank (x)))
+        return;
+      mop_shape_buffer_init (&part, x->shape);
+      if (*axis >= 0 && *axis < part.rank)
+        part.dims[*axis] = mop_dim_any ();
+      if (!mop_shape_merge (mop_shape_of_buffer (&shape), mop_shape_of_buffer (&part), &shape))
+        {
+          mop_infer_fail (b, node, "%s and %s cannot be joined along axis %" G_GINT64_FORMAT,
+                          mop_type_text (b, mop_input (node, 0)), mop_type_text (b, x), *axis);
+          return;
+        }
+      length = mop_dim_add (length, mop_dim_of (x, *axis));
+    }
+  if (shape.rank != MOP_UNKNOWN_RANK)
+    shape.dims[*axis] = length;
+  mop_infer_output (b, node, 0, mop_input (node, 0)->dtype, mop_shape_of_buffer (&shape));
+}
+
+static MopTensor *
+concat_fold (const MopNode *node, guint output)
+{
+  g_autofree MopTensor **parts = g_new (MopTensor *, node->n_inputs);
+
+  for (guint i = 0; i < node->n_inputs; i++)
+    parts[i] = mop_input (node, i)->tensor;
+  return mop_tensor_concat (parts, node->n_inputs, (guint)MOP_ATTRS (node, Concat)->axis);
+}
+
+static gboolean
+concat_track (const MopNode *node, guint output, MopDim *elements, gint count)
+{
+  for (guint i = 0; i < node->n_inputs; i++)
+    {
+      gint n = mop_track_operand (node, i, elements);
+
+      if (n < 0)
+        return FALSE;
+      elements += n;
+    }
+  return TRUE;
+}
+
+/* Split and VariadicSplit */
+
+static gint64
+split_count (MopValue *const *inputs, guint n_inputs, gconstpointer attrs)
+{
+  return ((const MopSplitAttrs *)attrs)->num_splits;
+}
+
+static gint64
+variadic_split_count (MopValue *const *inputs, guint n_inputs, gconstpointer attrs)
+{
+  return mop_size_of (inputs[2], 0);
+}
+
+/* The axis to split, or -1 if it is not known. */
+static gint64
+split_axis (MopBuilder *b, const MopNode *node)
+{
+  gint rank = mop_rank (mop_input (node, 0));
+  gint64 axis;
+
+  if (!mop_check_integers (b, node, 1) || rank == MOP_UNKNOWN_RANK
+      || !mop_value_get_int (mop_input (node, 1), &axis) || !mop_check_axis (b, node, &axis, rank))
+    return -1;
+  return axis;
+}
+
+static void
+output_piece (MopBuilder *b, MopNode *node, guint index, gint64 axis, MopDim length)
+{
+  const MopValue *x = mop_input (node, 0);
+  MopShapeBuffer shape;
+
+  mop_shape_buffer_init (&shape, x->shape);
+  if (axis >= 0)
+    shape.dims[axis] = length;
+  else
+    mop_shape_buffer_init_rank (&shape, mop_rank (x));
+  mop_infer_output (b, node, index, x->dtype, mop_shape_of_buffer (&shape));
+}
+
+static void
+split_infer (MopBuilder *b, MopNode *node)
+{
+  gint64 axis = split_axis (b, node);
+  MopDim size = axis >= 0 ? mop_dim_of (mop_input (node, 0), axis) : mop_dim_any ();
+  MopDim length = mop_dim_divide_exactly (size, mop_dim (node->n_outputs));
+
+  if (mop_dim_is_static (size) && size.min % node->n_outputs != 0)
+    mop_infer_fail (b, node, "axis %" G_GINT64_FORMAT " of %s does not split into %u equal parts",
+                    axis, mop_type_text (b, mop_input (node, 0)), node->n_outputs);
+  for (guint i = 0; i < node->n_outputs; i++)
+    output_piece (b, node, i, axis, length);
+}
+
+/* What is known of the lengths, of which there may be too many to be tracked. */
+static MopDim *
+get_lengths (const MopNode *node)
+{
+  const MopValue *operand = mop_input (node, 2);
+  MopDim *lengths = g_new (MopDim, MAX (node->n_outputs, MOP_SMALL_COUNT));
+  MopInts numbers;
+
+  if (mop_value_get_elements (operand, lengths) < 0)
+    {
+      gboolean known = mop_value_is_constant (operand) && mop_value_get_ints (operand, &numbers);
+
+      for (guint i = 0; i < node->n_outputs; i++)
+        lengths[i] = known ? mop_dim (numbers.at[i]) : mop_dim_range (-1, MOP_UNBOUNDED);
+    }
+  return lengths;
+}
+
+static void
+variadic_split_infer (MopBuilder *b, MopNode *node)
+{
+  if (!mop_check_integers (b, node, 2) || !mop_check_rank (b, node, 2, 1, 1))
+    return;
+
+  gint64 axis = split_axis (b, node);
+  MopDim rest = axis >= 0 ? mop_dim_of (mop_input (node, 0), axis) : mop_dim_any ();
+  g_autofree MopDim *lengths = get_lengths (node);
+  guint n_open = 0;
+
+  for (guint i = 0; i < node->n_outputs; i++)
+    if (mop_dim_is (lengths[i], -1))
+      n_open++;
+    else
+      {
+        if (lengths[i].min < 0 && lengths[i].max >= 0)
+          lengths[i] = mop_dim_any ();
+        rest = mop_dim_subtract (rest, lengths[i]);
+      }
+  if (n_open > 1 || rest.max < 0 || (n_open == 0 && rest.min > 0))
+    mop_infer_fail (b, node, "the lengths do not add up to axis %" G_GINT64_FORMAT " of %s", axis,
+                    mop_type_text (b, mop_input (node, 0)));
+  for (guint i = 0; i < node->n_outputs; i++)
+    output_piece (b, node, i, axis, mop_dim_is (lengths[i], -1) ? rest : lengths[i]);
+}
+
+/* Where a piece starts along @axis. Splits into very many pieces are not worth the sums. */
+static gint64
+piece_start (const MopNode *node, guint output, gint64 axis)
+{
+  gint64 start = 0;
+
+  if (node->n_outputs > MOP_SMALL_COUNT)
+    return -1;
+  for (guint i = 0; i < output; i++)
+    start += mop_size_of (&node->outputs[i], axis);
+  return start;
+}
+
+static MopTensor *
+pieces_fold (const MopNode *node, guint output)
+{
+  const MopValue *x = mop_input (node, 0);
+  gint64 axis, start;
+
+  if (!mop_value_get_int (mop_input (node, 1), &axis)
+      || (start = piece_start (node, output, axis)) < 0)
+    return NULL;
+  return mop_tensor_slice (x->tensor, (guint)(axis < 0 ? axis + mop_rank (x) : axis), start, 1,
+                           mop_size_of (&node->outputs[output], axis));
+}
+
+/* Takes @count elements of a 1-D operand 0, if the other operands are constant. */
+static gboolean
+track_run (const MopNode *node, gint64 start, gint64 step, MopDim *elements, gint count)
+{
+  MopDim all[MOP_SMALL_COUNT];
+
+  for (guint i = 1; i < node->n_inputs; i++)
+    if (!mop_value_is_constant (mop_input (node, i)))
+      return FALSE;
+  if (mop_track_operand (node, 0, all) < 0)
+    return FALSE;
+  for (gint i = 0; i < count; i++)
+    elements[i] = all[start + i * step];
+  return TRUE;
+}
+
+static gboolean
+pieces_track (const MopNode *node, guint output, MopDim *elements, gint count)
+{
+  gint64 start = piece_start (node, output, 0);
+
+  return start >= 0 && track_run (node, start, 1, elements, count);
+}
+
+/* Slice */
+
+typedef struct
+{
+  MopShapeBuffer starts, stops, steps;
+  gint64 axes[MOP_MAX_RANK];
+  gint n; /* -1 if the axes are not known */
+} SliceBounds;
+
+/* Reads operands that inference has checked. */
+static void
+get_slice_bounds (const MopNode *node, SliceBounds *bounds)
+{
+  MopShapeBuffer *lists[] = { &bounds->starts, &bounds->stops, &bounds->steps };
+  gint rank = mop_rank (mop_input (node, 0));
+  MopInts axes = MOP_NO_INTS;
+
+  for (guint i = 0; i < G_N_ELEMENTS (lists); i++)
+    lists[i]->rank = mop_value_get_elements (mop_input (node, i + 1), lists[i]->dims);
+  bounds->n = bounds->starts.rank;
+  if (node->n_inputs > 4)
+    bounds->n = mop_value_get_ints (mop_input (node, 4), &axes) ? (gint)axes.n : -1;
+  for (gint i = 0; i < bounds->n; i++)
+    {
+      bounds->axes[i] = axes.n == 0 ? i : axes.at[i] < 0 ? axes.at[i] + rank : axes.at[i];
+      for (guint j = 0; j < G_N_ELEMENTS (lists); j++)
+        if (i >= lists[j]->rank)
+          lists[j]->dims[i] = mop_dim_range (-MOP_UNBOUNDED, MOP_UNBOUNDED);
+    }
+}
+
+/* A bound as a position: within [0, size] going forward, within [-1, size - 1] going backward. */
+static MopDim
+clamp_bound (MopDim bound, MopDim size, gboolean forward)
+{
+  MopDim first = mop_dim (forward ? 0 : -1), last = mop_dim_add (size, first);
+
+  if (bound.min >= 0)
+    return mop_dim_minimum (bound, last);
+  if (bound.max <= -G_MAXINT32 && (size.max == MOP_UNBOUNDED || size.max < G_MAXINT32))
+    return first;
+  if (bound.max < 0)
+    return mop_dim_maximum (mop_dim_add (bound, size), first);
+  return mop_dim_fresh (mop_dim_range (first.min, last.max));
+}
+
+static MopDim
+slice_length (MopDim size, MopDim start, MopDim stop, MopDim step)
+{
+  gboolean forward = step.min > 0;
+
+  if (!mop_dim_is_static (step))
+    return mop_dim_range (0, size.max);
+  start = clamp_bound (start, size, forward);
+  stop = clamp_bound (stop, size, forward);
+
+  MopDim span = mop_dim_maximum (
+      forward ? mop_dim_subtract (stop, start) : mop_dim_subtract (start, stop), mop_dim (0));
+  MopDim length =
+      mop_dim_divide_up (span, ABS (CLAMP (step.min, -(G_MAXINT64 / 4), G_MAXINT64 / 4)));
+
+  return mop_dim_is_fixed (step) ? length : mop_dim_fresh (length);
+}
+
+static gboolean
+check_slice_operands (MopBuilder *b, const MopNode *node)
+{
+  MopDim length = mop_dim_range (0, MOP_MAX_RANK);
+
+  for (guint i = 1; i < node->n_inputs; i++)
+    if (!mop_check_integers (b, node, i) || !mop_check_rank (b, node, i, 1, 1))
+      return FALSE;
+    else if (!mop_dim_merge (length, mop_dim_of (mop_input (node, i), 0), &length))
+      return mop_infer_fail (b, node,
+                             "the starts, stops, steps and axes are not short lists of one length");
+  return TRUE;
+}
+
+static void
+slice_infer (MopBuilder *b, MopNode *node)
+{
+  const MopValue *x = mop_input (node, 0);
+  MopShapeBuffer shape;
+  SliceBounds bounds;
+  guint set;
+
+  if (!check_slice_operands (b, node))
+    return;
+  get_slice_bounds (node, &bounds);
+  mop_shape_buffer_init (&shape, x->shape);
+  if (bounds.n < 0)
+    for (gint i = 0; i < shape.rank; i++)
+      shape.dims[i] = mop_dim_fresh (mop_dim_range (0, shape.dims[i].max));
+  else if (shape.rank >= 0
+           && mop_check_axes (b, node, (MopInts){ bounds.axes, bounds.n }, shape.rank, &set))
+    for (gint i = 0; i < bounds.n; i++)
+      {
+        gint64 axis = bounds.axes[i];
+
+        if (axis < 0 || mop_dim_is (bounds.steps.dims[i], 0))
+          mop_infer_fail (b, node, axis < 0 ? "an axis is out of range" : "a step is 0");
+        else
+          shape.dims[axis] = slice_length (shape.dims[axis], bounds.starts.dims[i],
+                                           bounds.stops.dims[i], bounds.steps.dims[i]);
+      }
+  mop_infer_output (b, node, 0, x->dtype, mop_shape_of_buffer (&shape));
+}
+
+static gint64
+slice_start (const MopNode *node, const SliceBounds *bounds, gint i)
+{
+  MopDim size = mop_dim_of (mop_input (node, 0), bounds->axes[i]);
+  gint64 start = clamp_bound (bounds->starts.dims[i], size, bounds->steps.dims[i].min > 0).min;
+
+  return mop_size_of (&node->outputs[0], bounds->axes[i]) > 0 ? start : 0;
+}
+
+static MopTensor *
+slice_fold (const MopNode *node, guint output)
+{
+  MopTensor *tensor = mop_tensor_ref (mop_input (node, 0)->tensor);
+  SliceBounds bounds;
+
+  get_slice_bounds (node, &bounds);
+  for (gint i = 0; i < bounds.n; i++)
+    {
+      g_autoptr (MopTensor) whole = tensor;
+      gint64 length = mop_size_of (&node->outputs[0], bounds.axes[i]);
+
+      tensor = mop_tensor_slice (whole, (guint)bounds.axes[i], slice_start (node, &bounds, i),
+                                 length > 1 ? bounds.steps.dims[i].min : 1, length);
+    }
+  return tensor;
+}
+
+static gboolean
+slice_track (const MopNode *node, guint output, MopDim *elements, gint count)
+{
+  SliceBounds bounds;
+
+  get_slice_bounds (node, &bounds);
+  return bounds.n == 1
+         && track_run (node, slice_start (node, &bounds, 0), bounds.steps.dims[0].min, elements,
+                       count);
+}
+
+/* Pad */
+
+static void
+pad_infer (MopBuilder *b, MopNode *node)
+{
+  const MopValue *x = mop_input (node, 0);
+  MopShapeBuffer before, after, shape;
+
+  if (!mop_infer_numbers (b, node, 1, &before) || !mop_infer_numbers (b, node, 2, &after)
+      || !mop_check_same_dtype (b, node, 3, 0) || !mop_check_rank (b, node, 3, 0, 0))
+    return;
+  mop_shape_buffer_init_rank (&shape, MAX (mop_rank (x), MAX (before.rank, after.rank)));
+  if (before.rank >= 0 && after.rank >= 0)
+    {
+      if (before.rank != after.rank)
+        mop_infer_fail (b, node, "%d amounts before do not match %d after", before.rank,
+                        after.rank);
+      else if (mop_check_rank (b, node, 0, before.rank, before.rank))
+        for (gint i = 0; i < shape.rank; i++)
+          shape.dims[i] =
+              mop_dim_add (mop_dim_of (x, i), mop_dim_add (before.dims[i], after.dims[i]));
+    }
+  mop_infer_output (b, node, 0, x->dtype, mop_shape_of_buffer (&shape));
+}
+
+#include "core/ops/define.h"
+
+#include "core/ops/slicing.def"
