@@ -11,7 +11,8 @@ sources += files(
   'storage.c',
   'stored.c',
   'tensor.c',
+  'tiles.c',
   'view.c',
 )
-headers += ['core/tensor/dtype.h', 'core/tensor/storage.h', 'core/tensor/tensor.h']
+headers += ['core/tensor/dtype.h', 'core/tensor/storage.h', 'core/tensor/tensor.h', 'core/tensor/tiles.h']
 introspected += files('dtype.h')

@@ -252,12 +252,3 @@ mop_tensor_get_data (MopTensor *self, GError **error)
     g_free (data);
   return ok ? mop_lazy_peek (self) : NULL;
 }
-
-gint64
-mop_tensor_get_run_length (const MopTensor *self, gsize budget)
-{
-  const MopLazy *lazy = MOP_LAZY (self);
-  gsize bytes = lazy->scattered ? budget : MIN (budget, 4 * MOP_CHUNK_SIZE);
-
-  return MAX ((gint64)(bytes / (lazy->size + lazy->overhead)), 1);
-}

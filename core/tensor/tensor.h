@@ -94,10 +94,6 @@ MOP_API gboolean mop_tensor_read_as (MopTensor *self, MopDType dtype, gint64 fir
 /* All the elements, aligned, computed once and kept as long as the tensor; never NULL on success,
  * even when there are none. For small tensors: past MOP_MAX_COMPUTED_SIZE it fails. */
 MOP_API gconstpointer mop_tensor_get_data (MopTensor *self, GError **error);
-/* How many elements are best read at a time, if the result and all that is held on the way to it
- * may take @budget bytes. */
-MOP_API gint64 mop_tensor_get_run_length (const MopTensor *self, gsize budget);
-
 /* Like mop_tensor_read(), but leaves narrow types packed as in a file. @first is a multiple of 8,
  * and @out still has room for the in-memory form. */
 MOP_API gboolean mop_tensor_read_packed (MopTensor *self, gint64 first, gint64 count, gpointer out,

@@ -1,0 +1,281 @@
+#include "core/output.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/file.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* Others hold the folder's lock for a few renames. */
+#define LOCK_PATIENCE (10 * G_TIME_SPAN_SECOND)
+#define LOCK_INTERVAL G_TIME_SPAN_MILLISECOND
+
+struct _MopOutput
+{
+  char *path, *folder;
+  int fd;
+  guint64 size_limit;
+  char *temporary; /* its name so far, if it has one */
+  char *earlier;   /* where the file that it replaces has been set aside */
+  gboolean placed;
+};
+
+static gboolean
+fail (const MopOutput *self, int code, GError **error)
+{
+  g_autofree char *shown = g_filename_display_name (self->path);
+
+  g_set_error (error, G_IO_ERROR, g_io_error_from_errno (code), "cannot write %s: %s", shown,
+               g_strerror (code));
+  return FALSE;
+}
+
+static char *
+temporary_name (const char *folder)
+{
+  g_autofree char *unique = g_uuid_string_random ();
+
+  return g_strconcat (folder, "/.mop-", unique, NULL);
+}
+
+static char *
+descriptor_path (int fd)
+{
+  return g_strdup_printf ("/proc/self/fd/%d", fd);
+}
+
+/* Missing folders are made only on success; until then the file waits on the same disk. */
+static char *
+nearest_existing (const char *folder)
+{
+  char *path = g_strdup (folder);
+
+  while (access (path, F_OK) != 0 && errno == ENOENT)
+    {
+      g_autofree char *child = path;
+
+      path = g_path_get_dirname (child);
+      if (g_str_equal (path, child))
+        break;
+    }
+  return path;
+}
+
+static int
+open_nameless (const char *folder)
+{
+#ifdef O_TMPFILE
+  int fd = open (folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
+  g_autofree char *handle = descriptor_path (fd);
+
+  if (fd < 0 || access (handle, F_OK) == 0)
+    return fd;
+  close (fd);
+#endif
+  return -1;
+}
+
+static gboolean
+open_file (MopOutput *self, GError **error)
+{
+  g_autofree char *folder = nearest_existing (self->folder);
+  struct stat earlier;
+  gboolean replaces = stat (self->path, &earlier) == 0;
+
+  if (!replaces && errno != ENOENT)
+    return fail (self, errno, error);
+  if (replaces && !S_ISREG (earlier.st_mode))
+    return fail (self, S_ISDIR (earlier.st_mode) ? EISDIR : ENOTSUP, error);
+
+  self->fd = open_nameless (folder);
+  if (self->fd < 0)
+    {
+      self->temporary = temporary_name (folder);
+      self->fd = open (self->temporary, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666);
+    }
+  if (self->fd < 0)
+    return fail (self, errno, error);
+
+  /* A private file stays private, on file systems that know of such things. */
+  if (replaces)
+    fchmod (self->fd, earlier.st_mode & 0777);
+  return TRUE;
+}
+
+MopOutput *
+mop_output_new (const char *path, GError **error)
+{
+  g_autoptr (MopOutput) self = g_new0 (MopOutput, 1);
+  struct rlimit limit;
+
+  self->path = g_strdup (path);
+  self->folder = g_path_get_dirname (path);
+  self->fd = -1;
+  /* Passing this limit would raise a signal instead of an error. */
+  self->size_limit = G_MAXINT64;
+  if (getrlimit (RLIMIT_FSIZE, &limit) == 0)
+    self->size_limit = MIN (self->size_limit, limit.rlim_cur);
+  return open_file (self, error) ? g_steal_pointer (&self) : NULL;
+}
+
+void
+mop_output_free (MopOutput *self)
+{
+  if (self->fd >= 0)
+    close (self->fd);
+  if (self->temporary && !self->placed)
+    unlink (self->temporary);
+  g_free (self->path);
+  g_free (self->folder);
+  g_free (self->temporary);
+  g_free (self->earlier);
+  g_free (self);
+}
+
+gboolean
+mop_output_reserve (MopOutput *self, guint64 size, GError **error)
+{
+  if (size > self->size_limit)
+    return fail (self, EFBIG, error);
+#ifdef __linux__
+  /* Any other failure means only that the file system cannot do this. */
+  if (size > 0 && fallocate (self->fd, 0, 0, (off_t)size) != 0
+      && (errno == ENOSPC || errno == EDQUOT || errno == EFBIG))
+    return fail (self, errno, error);
+#endif
+  return TRUE;
+}
+
+gboolean
+mop_output_write (MopOutput *self, guint64 offset, gconstpointer data, gsize size, GError **error)
+{
+  if (offset + size > self->size_limit)
+    return fail (self, EFBIG, error);
+  for (gsize done = 0; done < size;)
+    {
+      gssize n = pwrite (self->fd, (const char *)data + done, size - done, (off_t)(offset + done));
+
+      if (n > 0)
+        done += n;
+      else if (n == 0 || errno != EINTR)
+        return fail (self, n == 0 ? ENOSPC : errno, error);
+    }
+  return TRUE;
+}
+
+/* Committing */
+
+/* Locking the folder itself needs no lock file. Where it cannot be locked at all, go on without. */
+static gboolean
+lock_folder (const MopOutput *self, int folder, GCancellable *cancellable, GError **error)
+{
+  gint64 deadline = g_get_monotonic_time () + LOCK_PATIENCE;
+
+  while (!g_cancellable_set_error_if_cancelled (cancellable, error))
+    {
+      if (flock (folder, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)
+        return TRUE;
+      if (g_get_monotonic_time () > deadline)
+        {
+          g_autofree char *shown = g_filename_display_name (self->path);
+          g_set_error (error, G_IO_ERROR, G_IO_ERROR_BUSY,
+                       "cannot write %s: another program keeps its folder locked", shown);
+          break;
+        }
+      g_usleep (LOCK_INTERVAL);
+    }
+  return FALSE;
+}
+
+static gboolean
+name_and_close (MopOutput *self, GError **error)
+{
+  if (!self->temporary)
+    {
+      g_autofree char *handle = descriptor_path (self->fd);
+
+      self->temporary = temporary_name (self->folder);
+      if (linkat (AT_FDCWD, handle, AT_FDCWD, self->temporary, AT_SYMLINK_FOLLOW) != 0)
+        return fail (self, errno, error);
+    }
+  /* Network file systems report failed writes here. */
+  return close (g_steal_fd (&self->fd)) == 0 || errno == EINTR || fail (self, errno, error);
+}
+
+static gboolean
+set_earlier_aside (MopOutput *self, GError **error)
+{
+  g_autofree char *aside = temporary_name (self->folder);
+
+  if (rename (self->path, aside) != 0)
+    return errno == ENOENT || fail (self, errno, error);
+  self->earlier = g_steal_pointer (&aside);
+  return TRUE;
+}
+
+static gboolean
+place (MopOutput *self, GError **error)
+{
+  self->placed = rename (self->temporary, self->path) == 0;
+  return self->placed || fail (self, errno, error);
+}
+
+static gboolean
+restore_earlier (MopOutput *self)
+{
+  if (self->earlier)
+    return rename (self->earlier, self->path) == 0;
+  return !self->placed || unlink (self->path) == 0;
+}
+
+/* The last file goes first and comes last. A lone file is replaced in one step. */
+static gboolean
+swap (MopOutput *const *outputs, guint n, GError **error)
+{
+  gboolean ok = TRUE;
+
+  for (guint i = 0; ok && i < n; i++)
+    ok = name_and_close (outputs[i], error);
+  for (guint i = n; ok && n > 1 && i-- > 0;)
+    ok = set_earlier_aside (outputs[i], error);
+  for (guint i = 0; ok && i < n; i++)
+    ok = place (outputs[i], error);
+
+  for (guint i = 0; !ok && i < n; i++)
+    if (!restore_earlier (outputs[i]))
+      break;
+  return ok;
+}
+
+gboolean
+mop_output_commit (MopOutput *const *outputs, guint n_outputs, gboolean durable,
+                   GCancellable *cancellable, GError **error)
+{
+  const MopOutput *last = outputs[n_outputs - 1];
+
+  for (guint i = 0; durable && i < n_outputs; i++)
+    if (fsync (outputs[i]->fd) != 0)
+      return fail (outputs[i], errno, error);
+  if (g_cancellable_set_error_if_cancelled (cancellable, error))
+    return FALSE;
+  if (g_mkdir_with_parents (last->folder, 0777) != 0)
+    return fail (last, errno, error);
+
+  int folder = open (last->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  gboolean ok = (n_outputs == 1 || lock_folder (last, folder, cancellable, error))
+                && swap (outputs, n_outputs, error);
+
+  if (folder >= 0)
+    {
+      if (ok && durable)
+        fsync (folder);
+      close (folder);
+    }
+  /* Freeing a large file takes long, so it comes last and outside the lock. */
+  for (guint i = n_outputs; ok && i-- > 0;)
+    if (outputs[i]->earlier)
+      unlink (outputs[i]->earlier);
+  return ok;
+}

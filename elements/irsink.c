@@ -1,0 +1,58 @@
+#include "elements/work.h"
+#include "serializer/ir.h"
+
+typedef struct
+{
+  MopSink parent;
+  char *location;
+  GOutputStream *xml_stream, *bin_stream;
+  gboolean sync;
+  gint64 threads;
+} MopIrSink;
+
+static gboolean
+mop_ir_sink_start (MopElement *element, GError **error)
+{
+  MopIrSink *self = (MopIrSink *)element;
+  g_autofree char *bin_path = self->location ? mop_ir_get_bin_path (self->location) : NULL;
+
+  if (self->location && (self->xml_stream || self->bin_stream))
+    g_set_error (error, MOP_ERROR, MOP_ERROR_USAGE, "irsink takes a location or streams, not both");
+  else if (!self->xml_stream != !self->bin_stream)
+    g_set_error (error, MOP_ERROR, MOP_ERROR_USAGE, "irsink needs both xml-stream and bin-stream");
+  else if (!self->xml_stream && !bin_path)
+    g_set_error (error, MOP_ERROR, MOP_ERROR_USAGE,
+                 "irsink needs a location that ends in .xml, as in location=model.xml");
+  else
+    return TRUE;
+  return FALSE;
+}
+
+static gboolean
+mop_ir_sink_render (MopIrSink *self, MopGraph *graph, GError **error)
+{
+  MopWork work = mop_work_for (self, self->threads);
+
+  if (self->xml_stream)
+    return mop_ir_write (graph, self->xml_stream, self->bin_stream, &work, error);
+
+  g_autofree char *path = mop_sink_claim_location (MOP_SINK (self), graph, self->location, error);
+  if (!path)
+    return FALSE;
+
+  g_autofree char *bin_path = mop_ir_get_bin_path (path);
+  return mop_sink_claim_path (MOP_SINK (self), graph, bin_path, error)
+         && mop_ir_save (graph, path, self->sync, &work, error);
+}
+
+MOP_DEFINE_SINK (
+    MopIrSink, mop_ir_sink, "irsink", "Write OpenVINO IR", .accepts = "graph/back",
+    .start = mop_ir_sink_start,
+    MOP_PROPS (MOP_PROP_STRING (MopIrSink, location, NULL,
+                                "The .xml file, with the .bin beside it; {name} is the model's"),
+               MOP_PROP_INSTANCE (MopIrSink, xml_stream, g_output_stream_get_type,
+                                  "Receives one model's XML, in place of a location"),
+               MOP_PROP_INSTANCE (MopIrSink, bin_stream, g_output_stream_get_type,
+                                  "Receives its weights"),
+               MOP_PROP_BOOL (MopIrSink, sync, FALSE, "Wait until the files are on the disk"),
+               MOP_PROP_THREADS (MopIrSink)))

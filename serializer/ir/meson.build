@@ -1,0 +1,12 @@
+sources += files(
+  'attributes.c',
+  'bin.c',
+  'bodies.c',
+  'ir.c',
+  'layers.c',
+  'names.c',
+  'net.c',
+  'repeats.c',
+  'xml.c',
+)
+headers += ['serializer/ir.h']
