@@ -1,5 +1,5 @@
-sources += files('base.c', 'printable.c', 'layout.c', 'suggest.c')
-headers += ['core/base.h', 'core/layout.h', 'core/lists.h', 'core/printable.h', 'core/suggest.h']
+sources += files('base.c', 'output.c', 'printable.c', 'layout.c', 'suggest.c')
+headers += ['core/base.h', 'core/layout.h', 'core/lists.h', 'core/output.h', 'core/printable.h', 'core/suggest.h']
 introspected += files('base.h')
 
 subdir('tensor')

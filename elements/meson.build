@@ -1,5 +1,5 @@
 sources += files(
-  'appsink.c', 'appsrc.c', 'capsfilter.c', 'fakesink.c', 'filesrc.c', 'multifilesrc.c', 'queue.c',
+  'appsink.c', 'appsrc.c', 'capsfilter.c', 'fakesink.c', 'filesrc.c', 'irsink.c', 'multifilesrc.c', 'queue.c',
   'tee.c',
 )
 elements += {
@@ -8,6 +8,7 @@ elements += {
   'capsfilter': 'mop_caps_filter',
   'fakesink': 'mop_fake_sink',
   'filesrc': 'mop_file_src',
+  'irsink': 'mop_ir_sink',
   'multifilesrc': 'mop_multi_file_src',
   'queue': 'mop_queue',
   'tee': 'mop_tee',

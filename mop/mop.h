@@ -10,3 +10,4 @@
 #include "core/rewrite/pass.h"
 #include "core/suggest.h"
 #include "elements/app.h"
+#include "serializer/ir.h"

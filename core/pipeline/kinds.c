@@ -1,3 +1,4 @@
+#include "core/output.h"
 #include "core/pipeline/private.h"
 
 #include <fcntl.h>
@@ -245,12 +246,10 @@ write_to_descriptor (MopSink *self, int fd, const char *text, GError **error)
 static gboolean
 replace_file (const char *path, const char *text, GError **error)
 {
-  g_autofree char *folder = g_path_get_dirname (path);
+  g_autoptr (MopOutput) output = mop_output_new (path, error);
 
-  if (g_mkdir_with_parents (folder, 0777) != 0)
-    return mop_set_file_error (error, folder);
-  return g_file_set_contents_full (path, text, -1, G_FILE_SET_CONTENTS_CONSISTENT, 0666, NULL)
-         || mop_set_file_error (error, path);
+  return output && mop_output_write (output, 0, text, strlen (text), error)
+         && mop_output_commit (&output, 1, FALSE, NULL, error);
 }
 
 gboolean
