@@ -16,5 +16,9 @@ elements += {
 headers += ['elements/app.h']
 introspected += files('app.h', 'appsink.c')
 
+sources += files('group.c', 'pass.c', 'passes.c')
+elements += {'back': 'mop_back', 'middle': 'mop_middle', 'pass': 'mop_pass_element'}
+headers += ['elements/passes.h']
+
 subdir('middle')
 subdir('back')

@@ -10,4 +10,5 @@
 #include "core/rewrite/pass.h"
 #include "core/suggest.h"
 #include "elements/app.h"
+#include "elements/passes.h"
 #include "serializer/ir.h"

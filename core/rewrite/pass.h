@@ -10,8 +10,8 @@
  *   x:Op(...)        both a name and a pattern
  *   const            a Const
  *   known            any constant value, dequantized weights included (mop_value_is_constant())
- *   0.5              a constant whose elements are all that number, to the precision of its type;
- *                    ~0.7979 allows a relative error of 1e-4. It has one element.
+ *   0.5              a constant of one element, that number to the precision of its type;
+ *                    ~0.7979 allows a relative error of 1e-4
  *
  * Ops that commute match in both orders. An op inside the pattern matches only if nothing outside
  * the match uses it, since it would otherwise be computed twice; `Op*(...)` lifts that.
@@ -24,7 +24,7 @@ G_BEGIN_DECLS
 
 typedef struct _MopMatch MopMatch;
 
-/* The value that the pattern bound to @name. */
+/* The value that the pattern bound to @name; NULL if it has no such name. */
 MOP_API MopValue *mop_bound (const MopMatch *m, const char *name);
 /* The node at the top of the pattern. */
 MOP_API MopNode *mop_root (const MopMatch *m);
@@ -48,6 +48,9 @@ MOP_API gboolean mop_pass_run_may_edit (MopPassRun *run, const MopNode *node);
 /* Whether the graph is the body of a branch or loop. Bodies are visited before their owners. */
 MOP_API gboolean mop_pass_run_in_body (const MopPassRun *run);
 
+/* The `data` of the pass that is running. */
+MOP_API gpointer mop_pass_run_get_data (const MopPassRun *run);
+
 typedef struct
 {
   const char *name;
@@ -59,6 +62,7 @@ typedef struct
   const char *const *run_after, *const *run_before;
   const MopRule *rules; /* ends with a NULL pattern */
   void (*function) (MopBuilder *b, MopPassRun *run);
+  gpointer data;
 } MopPassInfo;
 
 #define MOP_PASSES(...) ((const char *const[]){ __VA_ARGS__, NULL })

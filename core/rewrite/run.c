@@ -1,0 +1,263 @@
+/* The rewrite driver. */
+#include "core/rewrite/run.h"
+
+#include "core/graph/private.h"
+#include "core/rewrite/pattern.h"
+
+/* Rules that make this many edits for each node are going round in circles. */
+#define MOST_EDITS_PER_NODE 200
+#define NODES_BETWEEN_CANCEL_CHECKS 1024
+
+struct _MopPassRun
+{
+  const MopPassInfo *pass;
+  MopPassOptions *options;
+  gboolean logging;
+  guint depth;
+
+  GPtrArray *patterns; /* one for each rule */
+  MopOpSet roots;
+};
+
+/* The rules at work on one graph. */
+typedef struct
+{
+  MopPassRun *run;
+  MopBuilder *b;
+  const MopRule *rule;
+  GPtrArray *worklist; /* a stack */
+  GByteArray *queued;  /* by node id */
+} Rewriter;
+
+static gboolean
+is_spent (const MopPassRun *run)
+{
+  return run->options->rewrites_left == 0 && !run->pass->mandatory;
+}
+
+static void
+log_node (const MopPassRun *run, const MopNode *node, const char *verdict, const char *detail)
+{
+  if (!run->logging)
+    return;
+
+  g_autofree char *where = mop_node_describe (node);
+
+  g_debug ("%s: %s: %s%s", run->pass->name, where, verdict, detail);
+}
+
+gboolean
+mop_pass_run_may_edit (MopPassRun *run, const MopNode *node)
+{
+  if (is_spent (run))
+    return FALSE;
+  if (run->options->rewrites_left > 0 && !run->pass->mandatory)
+    run->options->rewrites_left--;
+  log_node (run, node, "rewritten", "");
+  return TRUE;
+}
+
+gboolean
+mop_pass_run_in_body (const MopPassRun *run)
+{
+  return run->depth > 0;
+}
+
+gpointer
+mop_pass_run_get_data (const MopPassRun *run)
+{
+  return run->pass->data;
+}
+
+/* Rules */
+
+static void
+enqueue (Rewriter *r, MopNode *node)
+{
+  if (node->dead || !mop_op_set_has (&r->run->roots, node->op))
+    return;
+  while (r->queued->len <= node->id)
+    g_byte_array_append (r->queued, &(guint8){ FALSE }, 1);
+  if (!r->queued->data[node->id])
+    g_ptr_array_add (r->worklist, node);
+  r->queued->data[node->id] = TRUE;
+}
+
+/* So that they come off the stack with operands first. */
+static void
+enqueue_from (Rewriter *r, guint first_id)
+{
+  MopNodes nodes = mop_graph_get_nodes (r->b->graph);
+
+  for (guint id = nodes.n; id-- > first_id;)
+    enqueue (r, nodes.at[id]);
+}
+
+/* An optimization whose result does not type-check is simply not made. */
+static void
+forgive_misbuild (Rewriter *r, MopMatch *m)
+{
+  if (r->run->pass->mandatory || r->run->options->verify || r->b->error->domain != MOP_ERROR)
+    return;
+  log_node (r->run, m->root, "could not be built: ", r->b->error->message);
+  g_clear_error (&r->b->error);
+}
+
+static gboolean
+apply_rule (MopMatch *m)
+{
+  Rewriter *r = m->user_data;
+  MopBuilder *b = r->b;
+  guint first_new_id = b->graph->nodes->len;
+
+  mop_builder_continue_from (b, m->root);
+
+  MopValue *result = r->rule->rewrite (b, m);
+
+  if (result)
+    mop_replace (b, &m->root->outputs[0], result);
+
+  gboolean applied = result && !b->error;
+
+  if (b->error)
+    forgive_misbuild (r, m);
+  mop_graph_sweep (b->graph, first_new_id);
+  if (applied)
+    {
+      mop_pass_run_may_edit (r->run, m->root);
+      for (guint i = 0; i < b->touched->len; i++)
+        enqueue (r, b->touched->pdata[i]);
+      enqueue_from (r, first_new_id);
+    }
+  g_ptr_array_set_size (b->touched, 0);
+  return applied || b->error || m->root->dead;
+}
+
+static gboolean
+try_rules (Rewriter *r, MopNode *node)
+{
+  MopMatch m;
+
+  m.root = node;
+  m.accept = apply_rule;
+  m.user_data = r;
+  for (guint i = 0; i < r->run->patterns->len; i++)
+    {
+      r->rule = &r->run->pass->rules[i];
+      m.pattern = r->run->patterns->pdata[i];
+      if (!mop_op_set_has (&m.pattern->root->ops, node->op))
+        continue;
+      if (mop_match (&m))
+        return TRUE;
+      if (m.reason)
+        log_node (r->run, node, "declined: ", m.reason);
+    }
+  return FALSE;
+}
+
+static gboolean
+has_roots (const MopPassRun *run, MopGraph *graph)
+{
+  for (MopOp op = 0; op < MOP_N_OPS; op++)
+    if (graph->counts[op] > 0 && mop_op_set_has (&run->roots, op))
+      return TRUE;
+  return FALSE;
+}
+
+static void
+run_rules (MopPassRun *run, MopBuilder *b)
+{
+  guint n_nodes = b->graph->nodes->len;
+  g_autoptr (GPtrArray) worklist = g_ptr_array_new ();
+  g_autoptr (GPtrArray) touched = g_ptr_array_new ();
+  g_autoptr (GByteArray) queued = g_byte_array_new_take (g_malloc0 (n_nodes), n_nodes);
+  Rewriter r = { run, b, NULL, worklist, queued };
+  gint64 edits_left = (gint64)MOST_EDITS_PER_NODE * n_nodes;
+
+  b->touched = touched;
+  enqueue_from (&r, 0);
+  for (guint step = 1; worklist->len > 0 && !b->error && !is_spent (run); step++)
+    {
+      MopNode *node = g_ptr_array_steal_index_fast (worklist, worklist->len - 1);
+
+      queued->data[node->id] = FALSE;
+      if (!node->dead && try_rules (&r, node) && --edits_left < 0)
+        mop_builder_fail (b, MOP_ERROR_INTERNAL, "the rules undo one another");
+      if (step % NODES_BETWEEN_CANCEL_CHECKS == 0 && !b->error)
+        g_cancellable_set_error_if_cancelled (run->options->cancellable, &b->error);
+    }
+  b->touched = NULL;
+}
+
+static gboolean
+compile_rules (MopPassRun *run, GError **error)
+{
+  for (const MopRule *rule = run->pass->rules; rule && rule->pattern; rule++)
+    {
+      const MopPattern *pattern = mop_pattern_get (rule->pattern, error);
+
+      if (!pattern)
+        return FALSE;
+      g_ptr_array_add (run->patterns, (gpointer)pattern);
+      for (guint i = 0; i < G_N_ELEMENTS (run->roots.bits); i++)
+        run->roots.bits[i] |= pattern->root->ops.bits[i];
+    }
+  return TRUE;
+}
+
+/* Passes */
+
+static gboolean run_on_graph (MopPassRun *run, MopGraph *graph, GError **error);
+
+static gboolean
+run_on_bodies (MopPassRun *run, MopGraph *graph, GError **error)
+{
+  MopGraph *body;
+
+  run->depth++;
+  MOP_FOREACH_NODE (node, graph)
+    for (guint i = 0; (body = mop_node_get_body (node, i)); i++)
+      if (!run_on_graph (run, body, error))
+        return FALSE;
+  run->depth--;
+  return TRUE;
+}
+
+static gboolean
+run_on_graph (MopPassRun *run, MopGraph *graph, GError **error)
+{
+  g_autoptr (MopBuilder) b = mop_builder_new (graph);
+
+  if (!mop_builder_finish (b, error)
+      || (graph->bodies->len > 0 && !run_on_bodies (run, graph, error)))
+    return FALSE;
+  if (run->pass->condition && !run->pass->condition (graph))
+    return TRUE;
+  if (run->pass->function)
+    run->pass->function (b, run);
+  if (has_roots (run, graph) && mop_builder_finish (b, NULL))
+    run_rules (run, b);
+  return mop_builder_finish (b, error);
+}
+
+gboolean
+mop_run_pass (const MopPassInfo *pass, MopGraph *graph, MopPassOptions *options, GError **error)
+{
+  MopPassOptions defaults = { .rewrites_left = -1 };
+  g_autoptr (GPtrArray) patterns = g_ptr_array_new ();
+  MopPassRun run = {
+    .pass = pass,
+    .options = options ? options : &defaults,
+    .logging = !g_log_writer_default_would_drop (G_LOG_LEVEL_DEBUG, G_LOG_DOMAIN),
+    .patterns = patterns,
+  };
+
+  if (g_cancellable_set_error_if_cancelled (run.options->cancellable, error))
+    return FALSE;
+  if (is_spent (&run)
+      || (compile_rules (&run, error) && run_on_graph (&run, graph, error)
+          && (!run.options->verify || mop_graph_verify (graph, error))))
+    return TRUE;
+  g_prefix_error (error, "pass '%s': ", pass->name);
+  return FALSE;
+}

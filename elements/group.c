@@ -1,0 +1,153 @@
+/* `middle` and `back`: the elements that run a group of passes. */
+#include "core/pipeline/define.h"
+#include "elements/passes.h"
+
+typedef struct
+{
+  MopTransform parent;
+  char *enable, *disable, *dump_dir;
+  gint64 max_rewrites;
+  gboolean verify_each;
+  GPtrArray *passes; /* those that run, once the element has started */
+} MopGroup;
+
+typedef MopTransformClass MopGroupClass;
+
+GType mop_group_get_type (void);
+G_DEFINE_ABSTRACT_TYPE (MopGroup, mop_group, MOP_TYPE_TRANSFORM)
+
+/* Choosing the passes */
+
+/* Adds the passes that a list such as "a,b" names to @set. */
+static gboolean
+read_list (const char *group, const char *list, GHashTable *set, GError **error)
+{
+  g_auto (GStrv) names = g_strsplit (list ? list : "", ",", -1);
+
+  for (char **name = names; *name; name++)
+    if (*g_strstrip (*name) != '\0' && !g_str_equal (*name, "all"))
+      {
+        const MopPassInfo *pass = mop_find_pass (group, *name, error);
+
+        if (!pass)
+          return FALSE;
+        g_hash_table_add (set, (gpointer)pass);
+      }
+    else if (**name != '\0')
+      g_hash_table_add (set, NULL);
+  return TRUE;
+}
+
+static gboolean
+is_chosen (const MopPassInfo *pass, GHashTable *enabled, GHashTable *disabled)
+{
+  if (!pass->function && !pass->rules)
+    return FALSE;
+  if (pass->mandatory || g_hash_table_contains (enabled, pass))
+    return TRUE;
+  return !g_hash_table_contains (disabled, pass) && !g_hash_table_contains (disabled, NULL)
+         && (!pass->disabled || g_hash_table_contains (enabled, NULL));
+}
+
+static void
+mop_group_clear (MopElement *element)
+{
+  g_clear_pointer (&((MopGroup *)element)->passes, g_ptr_array_unref);
+}
+
+static gboolean
+mop_group_start (MopElement *element, GError **error)
+{
+  MopGroup *self = (MopGroup *)element;
+  const char *group = MOP_ELEMENT_GET_CLASS (element)->name;
+  g_autoptr (GHashTable) enabled = g_hash_table_new (NULL, NULL);
+  g_autoptr (GHashTable) disabled = g_hash_table_new (NULL, NULL);
+  g_autoptr (GPtrArray) all = mop_list_passes (group, error);
+
+  if (!all || !read_list (group, self->enable, enabled, error)
+      || !read_list (group, self->disable, disabled, error))
+    return FALSE;
+  mop_group_clear (element);
+  self->passes = g_ptr_array_new ();
+  for (guint i = 0; i < all->len; i++)
+    {
+      const MopPassInfo *pass = all->pdata[i];
+
+      if (g_hash_table_contains (disabled, pass)
+          && (pass->mandatory || g_hash_table_contains (enabled, pass)))
+        {
+          g_set_error (error, MOP_ERROR, MOP_ERROR_USAGE, "pass '%s' cannot be disabled: %s",
+                       pass->name, pass->mandatory ? "the IR would not load" : "it is enabled too");
+          return FALSE;
+        }
+      if (is_chosen (pass, enabled, disabled))
+        g_ptr_array_add (self->passes, (gpointer)pass);
+    }
+  return TRUE;
+}
+
+/* Running them */
+
+static gboolean
+mop_group_transform (MopTransform *transform, MopGraph *graph, GError **error)
+{
+  MopGroup *self = (MopGroup *)transform;
+  MopElement *element = MOP_ELEMENT (transform);
+  gint64 budget = self->max_rewrites < 0 ? G_MAXINT64 : self->max_rewrites;
+  MopPassOptions options = {
+    .rewrites_left = budget,
+    .verify = self->verify_each || g_getenv ("MOP_VERIFY"),
+    .cancellable = mop_element_get_cancellable (element),
+  };
+
+  if ((options.verify && !mop_graph_verify (graph, error)))
+    return FALSE;
+  for (guint i = 0; i < self->passes->len; i++)
+    {
+      const MopPassInfo *pass = self->passes->pdata[i];
+      gint64 started = g_get_monotonic_time (), before = options.rewrites_left;
+
+      if (!mop_run_pass (pass, graph, &options, error))
+        return FALSE;
+      mop_element_post_info (element, "%s: %.2f ms, %" G_GINT64_FORMAT " rewrites, %u nodes",
+                             pass->name,
+                             (gdouble)(g_get_monotonic_time () - started) / G_TIME_SPAN_MILLISECOND,
+                             before - options.rewrites_left, mop_graph_get_nodes (graph).n);
+    }
+  return TRUE;
+}
+
+static const MopElementInfo group_info = {
+  .start = mop_group_start,
+  .clear = mop_group_clear,
+  MOP_PROPS (
+      MOP_PROP_STRING (MopGroup, enable, NULL, "Passes to turn on, separated by commas, or 'all'"),
+      MOP_PROP_STRING (MopGroup, disable, NULL,
+                       "Passes to turn off, separated by commas, or 'all'"),
+      MOP_PROP_INT (MopGroup, max_rewrites, -1, G_MAXINT64, -1,
+                    "Stop optimizing after this many edits; -1 for never"),
+      MOP_PROP_BOOL (MopGroup, verify_each, FALSE,
+                     "Check the graph after each pass, as MOP_VERIFY=1 does")),
+};
+
+static void
+mop_group_class_init (MopGroupClass *klass)
+{
+  mop_element_class_install (klass, &group_info);
+  klass->transform = mop_group_transform;
+}
+
+static void
+mop_group_init (MopGroup *self)
+{
+}
+
+typedef MopGroup MopMiddle;
+typedef MopGroup MopBack;
+
+MOP_DEFINE_ELEMENT (MopMiddle, mop_middle, MopGroup, mop_group_get_type (), , "middle",
+                    "Normalize, fuse and simplify a graph", .accepts = "graph/front",
+                    .produces = "graph/middle")
+MOP_DEFINE_ELEMENT (MopBack, mop_back, MopGroup, mop_group_get_type (), , "back",
+                    "Lower a graph to the ops that the IR can hold", .accepts = "graph/middle",
+                    .produces = "graph/back")

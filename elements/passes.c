@@ -1,0 +1,104 @@
+#include "elements/passes.h"
+
+#include "core/suggest.h"
+
+/* The built-in order of each group is its passes.def. */
+#define PASS(symbol) extern const MopPassInfo mop_pass_##symbol;
+#include "elements/back/passes.def"
+#include "elements/middle/passes.def"
+#undef PASS
+
+#define PASS(symbol) &mop_pass_##symbol,
+static const MopPassInfo *const middle_passes[] = {
+#include "elements/middle/passes.def"
+  NULL,
+};
+static const MopPassInfo *const back_passes[] = {
+#include "elements/back/passes.def"
+  NULL,
+};
+
+const char *const mop_pass_groups[] = { "middle", "back", NULL };
+
+typedef struct
+{
+  const MopPassInfo *const *written;
+  GPtrArray *added;
+} Group;
+
+static Group groups[] = { { middle_passes }, { back_passes } };
+static GRecMutex lock;
+
+static Group *
+find_group (const char *name, GError **error)
+{
+  for (guint i = 0; mop_pass_groups[i]; i++)
+    if (g_strcmp0 (name, mop_pass_groups[i]) == 0)
+      return &groups[i];
+  g_set_error (error, MOP_ERROR, MOP_ERROR_USAGE,
+               "a group of passes is 'middle' or 'back', not '%s'", name);
+  return NULL;
+}
+
+GPtrArray *
+mop_list_passes (const char *group_name, GError **error)
+{
+  g_autoptr (GRecMutexLocker) locker = g_rec_mutex_locker_new (&lock);
+  const Group *group = find_group (group_name, error);
+
+  return group ? mop_order_passes (group->written, group->added, error) : NULL;
+}
+
+static void
+collect (const Group *group, GPtrArray *passes)
+{
+  for (const MopPassInfo *const *pass = group->written; *pass; pass++)
+    g_ptr_array_add (passes, (gpointer)*pass);
+  if (group->added)
+    g_ptr_array_extend (passes, group->added, NULL, NULL);
+}
+
+const MopPassInfo *
+mop_find_pass (const char *group, const char *name, GError **error)
+{
+  g_autoptr (GRecMutexLocker) locker = g_rec_mutex_locker_new (&lock);
+  g_autoptr (GPtrArray) passes = g_ptr_array_new ();
+
+  for (guint i = 0; mop_pass_groups[i]; i++)
+    if (!group || g_str_equal (group, mop_pass_groups[i]))
+      collect (&groups[i], passes);
+
+  g_autofree const char **names = g_new (const char *, passes->len);
+
+  for (guint i = 0; i < passes->len; i++)
+    {
+      names[i] = ((const MopPassInfo *)passes->pdata[i])->name;
+      if (g_str_equal (names[i], name))
+        return passes->pdata[i];
+    }
+
+  g_autofree char *suggestion = mop_suggest (name, names, passes->len);
+
+  g_set_error (error, MOP_ERROR, MOP_ERROR_USAGE, "there is no pass '%s'%s%s%s", name,
+               group ? " in " : "", group ? group : "", suggestion);
+  return NULL;
+}
+
+gboolean
+mop_register_pass (const char *group_name, const MopPassInfo *pass, GError **error)
+{
+  g_autoptr (GRecMutexLocker) locker = g_rec_mutex_locker_new (&lock);
+  Group *group = find_group (group_name, error);
+
+  if (!group)
+    return FALSE;
+  if (mop_find_pass (NULL, pass->name, NULL))
+    {
+      g_set_error (error, MOP_ERROR, MOP_ERROR_USAGE, "there is a pass '%s' already", pass->name);
+      return FALSE;
+    }
+  if (!group->added)
+    group->added = g_ptr_array_new ();
+  g_ptr_array_add (group->added, (gpointer)pass);
+  return TRUE;
+}
