@@ -10,5 +10,6 @@
 #include "core/rewrite/pass.h"
 #include "core/suggest.h"
 #include "elements/app.h"
+#include "elements/pass-object.h"
 #include "elements/passes.h"
 #include "serializer/ir.h"

@@ -1,4 +1,4 @@
-programs = {'mop-launch': files('mop-launch.c')}
+programs = {'mop-inspect': files('mop-inspect.c'), 'mop-launch': files('mop-launch.c')}
 programs += {
   'mop-convert': files(
     'mop-convert.c', 'convert/arguments.c', 'convert/flags.c', 'convert/line.c', 'convert/report.c',
@@ -27,4 +27,8 @@ foreach name, program_sources : programs
     install: true,
     install_rpath: rpath,
   ))
+  install_data('completion/mop.bash',
+    rename: name,
+    install_dir: get_option('datadir') / 'bash-completion/completions',
+  )
 endforeach

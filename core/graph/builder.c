@@ -150,11 +150,9 @@ mop_value_is_poison (const MopValue *value)
 const char *
 mop_type_text (MopBuilder *b, const MopValue *value)
 {
-  g_autoptr (GString) text = g_string_new (mop_dtype_name (value->dtype));
+  g_autoptr (GString) text = g_string_new (NULL);
 
-  g_string_append_c (text, '[');
-  mop_shape_append_to_string (value->shape, text);
-  g_string_append_c (text, ']');
+  mop_value_append_type (value, text);
   return mop_graph_strdup (b->graph, text->str);
 }
 

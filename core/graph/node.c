@@ -15,6 +15,18 @@ mop_node_get_body (const MopNode *node, guint index)
   return NULL;
 }
 
+const char *
+mop_node_get_name (const MopNode *node)
+{
+  MopStrings names = { NULL, 0 };
+
+  if (node->op == MOP_OP_Parameter)
+    names = MOP_ATTRS (node, Parameter)->names;
+  else if (node->op == MOP_OP_Result)
+    names = MOP_ATTRS (node, Result)->names;
+  return names.n > 0 ? names.at[0] : node->origin.name;
+}
+
 char *
 mop_node_describe (const MopNode *node)
 {
@@ -23,6 +35,14 @@ mop_node_describe (const MopNode *node)
       node->origin.name && *node->origin.name ? node->origin.name : node->outputs[0].name;
 
   return name ? g_strdup_printf ("node '%s' (%s)", name, op) : g_strdup_printf ("a %s node", op);
+}
+
+void
+mop_value_append_type (const MopValue *value, GString *out)
+{
+  g_string_append_printf (out, "%s[", mop_dtype_name (value->dtype));
+  mop_shape_append_to_string (value->shape, out);
+  g_string_append_c (out, ']');
 }
 
 static gboolean

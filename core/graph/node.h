@@ -106,6 +106,8 @@ mop_use_index (const MopUse *use)
 
 /* The graph of its @index-th BODY attribute, or NULL past the last. */
 MOP_API MopGraph *mop_node_get_body (const MopNode *node, guint index);
+/* The name of an input or output, and for any other node that of its origin; may be NULL. */
+MOP_API const char *mop_node_get_name (const MopNode *node);
 /* "node 'conv1' (Conv)", in the words of the source model where those are known. */
 MOP_API char *mop_node_describe (const MopNode *node);
 
@@ -144,6 +146,9 @@ mop_value_is_constant (const MopValue *value)
 {
   return value->knowledge >= MOP_EXPANDED;
 }
+
+/* Appends "f32[1,?,8]". */
+MOP_API void mop_value_append_type (const MopValue *value, GString *out);
 
 /* Each getter fails for NULL and for contents that are unknown, unreadable or too large. Contents
  * known MOP_FROM_SHAPES count as known. Lists live as long as the graph. */

@@ -1,0 +1,228 @@
+#include "core/handles/private.h"
+#include "core/pipeline/private.h"
+
+G_DEFINE_BOXED_TYPE (MopNodeHandle, mop_node_handle, mop_node_handle_copy, mop_node_handle_free)
+G_DEFINE_BOXED_TYPE (MopValueHandle, mop_value_handle, mop_value_handle_copy, mop_value_handle_free)
+
+char **
+mop_list_ops (void)
+{
+  g_autoptr (GHashTable) names = g_hash_table_new (g_str_hash, g_str_equal);
+
+  for (MopOp op = 0; op < MOP_N_OPS; op++)
+    g_hash_table_add (names, (gpointer)mop_op_info (op)->name);
+  return mop_sorted_keys (names);
+}
+
+/* Nodes */
+
+static MopNodeHandle *
+node_handle_new (MopNode *node)
+{
+  g_object_ref (node->graph);
+  return g_memdup2 (&(MopNodeHandle){ node }, sizeof (MopNodeHandle));
+}
+
+MopNodeHandle *
+mop_node_handle_copy (MopNodeHandle *self)
+{
+  return node_handle_new (self->node);
+}
+
+void
+mop_node_handle_free (MopNodeHandle *self)
+{
+  g_object_unref (self->node->graph);
+  g_free (self);
+}
+
+static GPtrArray *
+list_nodes (MopNodes nodes, const char *op)
+{
+  GPtrArray *list = g_ptr_array_new_with_free_func ((GDestroyNotify)mop_node_handle_free);
+
+  for (guint i = 0; i < nodes.n; i++)
+    if (!nodes.at[i]->dead && (!op || g_str_equal (op, mop_node_info (nodes.at[i])->name)))
+      g_ptr_array_add (list, node_handle_new (nodes.at[i]));
+  return list;
+}
+
+GPtrArray *
+mop_graph_list_nodes (MopGraph *self, const char *op)
+{
+  return list_nodes (mop_graph_get_nodes (self), op);
+}
+
+GPtrArray *
+mop_graph_list_inputs (MopGraph *self)
+{
+  return list_nodes (mop_graph_get_parameters (self), NULL);
+}
+
+GPtrArray *
+mop_graph_list_outputs (MopGraph *self)
+{
+  return list_nodes (mop_graph_get_results (self), NULL);
+}
+
+gboolean
+mop_node_handle_equal (MopNodeHandle *self, MopNodeHandle *other)
+{
+  return self->node == other->node;
+}
+
+gboolean
+mop_node_handle_is_alive (MopNodeHandle *self)
+{
+  return !self->node->dead;
+}
+
+const char *
+mop_node_handle_get_op (MopNodeHandle *self)
+{
+  return mop_node_info (self->node)->name;
+}
+
+const char *
+mop_node_handle_get_name (MopNodeHandle *self)
+{
+  return mop_node_get_name (self->node);
+}
+
+static GPtrArray *
+value_list_new (void)
+{
+  return g_ptr_array_new_with_free_func ((GDestroyNotify)mop_value_handle_free);
+}
+
+GPtrArray *
+mop_node_handle_list_inputs (MopNodeHandle *self)
+{
+  GPtrArray *list = value_list_new ();
+
+  for (guint i = 0; !self->node->dead && i < self->node->n_inputs; i++)
+    g_ptr_array_add (list, mop_value_handle_new (mop_input (self->node, i)));
+  return list;
+}
+
+GPtrArray *
+mop_node_handle_list_outputs (MopNodeHandle *self)
+{
+  GPtrArray *list = value_list_new ();
+
+  for (guint i = 0; i < self->node->n_outputs; i++)
+    g_ptr_array_add (list, mop_value_handle_new (&self->node->outputs[i]));
+  return list;
+}
+
+GVariant *
+mop_node_handle_dup_attributes (MopNodeHandle *self)
+{
+  return g_variant_ref_sink (mop_attrs_to_variant (self->node));
+}
+
+MopGraph *
+mop_node_handle_get_body (MopNodeHandle *self, guint index)
+{
+  return self->node->dead ? NULL : mop_node_get_body (self->node, index);
+}
+
+/* Values */
+
+MopValueHandle *
+mop_value_handle_new (MopValue *value)
+{
+  g_object_ref (value->node->graph);
+  return g_memdup2 (&(MopValueHandle){ value }, sizeof (MopValueHandle));
+}
+
+MopValueHandle *
+mop_value_handle_copy (MopValueHandle *self)
+{
+  return mop_value_handle_new (self->value);
+}
+
+void
+mop_value_handle_free (MopValueHandle *self)
+{
+  g_object_unref (self->value->node->graph);
+  g_free (self);
+}
+
+gboolean
+mop_value_handle_equal (MopValueHandle *self, MopValueHandle *other)
+{
+  return self->value == other->value;
+}
+
+MopNodeHandle *
+mop_value_handle_dup_node (MopValueHandle *self)
+{
+  return node_handle_new (self->value->node);
+}
+
+GPtrArray *
+mop_value_handle_list_users (MopValueHandle *self)
+{
+  GPtrArray *list = list_nodes ((MopNodes){ NULL, 0 }, NULL);
+
+  MOP_FOREACH_USE (use, self->value)
+    g_ptr_array_add (list, node_handle_new (use->user));
+  return list;
+}
+
+const char *
+mop_value_handle_get_name (MopValueHandle *self)
+{
+  return self->value->name;
+}
+
+MopDType
+mop_value_handle_get_dtype (MopValueHandle *self)
+{
+  return self->value->dtype;
+}
+
+gint
+mop_value_handle_get_rank (MopValueHandle *self)
+{
+  return mop_rank (self->value);
+}
+
+gint64 *
+mop_value_handle_dup_sizes (MopValueHandle *self, guint *n_sizes)
+{
+  gint64 *sizes = g_new (gint64, MOP_MAX_RANK);
+
+  *n_sizes = MAX (mop_rank (self->value), 0);
+  for (guint i = 0; i < *n_sizes; i++)
+    sizes[i] = mop_size_of (self->value, i);
+  return sizes;
+}
+
+gboolean
+mop_value_handle_is_constant (MopValueHandle *self)
+{
+  return !self->value->node->dead && mop_value_is_constant (self->value);
+}
+
+GBytes *
+mop_value_handle_read (MopValueHandle *self, GError **error)
+{
+  if (!mop_value_handle_is_constant (self))
+    {
+      g_set_error_literal (error, MOP_ERROR, MOP_ERROR_USAGE, "the value is not a constant");
+      return NULL;
+    }
+
+  MopTensor *tensor = self->value->tensor;
+  gsize size = tensor->count * mop_dtype_size (tensor->dtype);
+  g_autofree char *data = size <= MOP_MAX_STREAM_SIZE ? g_try_malloc (MAX (size, 1)) : NULL;
+
+  if (!data)
+    g_set_error_literal (error, MOP_ERROR, MOP_ERROR_LIMIT,
+                         "the constant is too large to hold in memory");
+  else if (mop_tensor_read (tensor, 0, tensor->count, data, error))
+    return g_bytes_new_take (g_steal_pointer (&data), size);
+  return NULL;
+}

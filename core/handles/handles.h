@@ -1,0 +1,234 @@
+/* Walking a graph from other languages. C code can use core/graph/node.h instead. */
+#pragma once
+
+#include "../graph/graph.h"
+#include "../tensor/dtype.h"
+
+G_BEGIN_DECLS
+
+/**
+ * MopNodeHandle: (copy-func mop_node_handle_copy) (free-func mop_node_handle_free)
+ *
+ * One node, and a reference to its graph. It stays safe to use when the node is removed.
+ */
+typedef struct _MopNodeHandle MopNodeHandle;
+
+/**
+ * MopValueHandle: (copy-func mop_value_handle_copy) (free-func mop_value_handle_free)
+ *
+ * One output of a node, and a reference to its graph.
+ */
+typedef struct _MopValueHandle MopValueHandle;
+
+#define MOP_TYPE_NODE_HANDLE (mop_node_handle_get_type ())
+MOP_API GType mop_node_handle_get_type (void);
+#define MOP_TYPE_VALUE_HANDLE (mop_value_handle_get_type ())
+MOP_API GType mop_value_handle_get_type (void);
+
+/**
+ * mop_list_ops:
+ *
+ * Returns: (transfer full): the names of all ops, sorted
+ */
+MOP_API char **mop_list_ops (void);
+
+/**
+ * mop_graph_list_nodes:
+ * @self: a graph
+ * @op: (nullable): the name of an op, to list only its nodes
+ *
+ * Returns: (transfer full) (element-type MopNodeHandle): the nodes, bodies aside; unless an edit is
+ *   under way, each follows its operands
+ */
+MOP_API GPtrArray *mop_graph_list_nodes (MopGraph *self, const char *op);
+
+/**
+ * mop_graph_list_inputs:
+ * @self: a graph
+ *
+ * Returns: (transfer full) (element-type MopNodeHandle): its Parameter nodes, in order
+ */
+MOP_API GPtrArray *mop_graph_list_inputs (MopGraph *self);
+
+/**
+ * mop_graph_list_outputs:
+ * @self: a graph
+ *
+ * Returns: (transfer full) (element-type MopNodeHandle): its Result nodes, in order
+ */
+MOP_API GPtrArray *mop_graph_list_outputs (MopGraph *self);
+
+/**
+ * mop_node_handle_copy:
+ * @self: a node
+ *
+ * Returns: (transfer full): another handle to it
+ */
+MOP_API MopNodeHandle *mop_node_handle_copy (MopNodeHandle *self);
+
+/**
+ * mop_node_handle_free:
+ * @self: (transfer full): a handle
+ */
+MOP_API void mop_node_handle_free (MopNodeHandle *self);
+
+/**
+ * mop_node_handle_equal:
+ * @self: a node
+ * @other: a node
+ *
+ * Returns: whether they are the same one
+ */
+MOP_API gboolean mop_node_handle_equal (MopNodeHandle *self, MopNodeHandle *other);
+
+/**
+ * mop_node_handle_is_alive:
+ * @self: a node
+ *
+ * Returns: whether it is still part of its graph
+ */
+MOP_API gboolean mop_node_handle_is_alive (MopNodeHandle *self);
+
+/**
+ * mop_node_handle_get_op:
+ * @self: a node
+ *
+ * Returns: (transfer none): the name of its op, such as "Convolution"
+ */
+MOP_API const char *mop_node_handle_get_op (MopNodeHandle *self);
+
+/**
+ * mop_node_handle_get_name:
+ * @self: a node
+ *
+ * Returns: (transfer none) (nullable): the name of the input or output that it is, or else that of
+ *   the node of the source model that it descends from
+ */
+MOP_API const char *mop_node_handle_get_name (MopNodeHandle *self);
+
+/**
+ * mop_node_handle_list_inputs:
+ * @self: a node
+ *
+ * Returns: (transfer full) (element-type MopValueHandle): its operands; none once it is removed
+ */
+MOP_API GPtrArray *mop_node_handle_list_inputs (MopNodeHandle *self);
+
+/**
+ * mop_node_handle_list_outputs:
+ * @self: a node
+ *
+ * Returns: (transfer full) (element-type MopValueHandle): what it computes
+ */
+MOP_API GPtrArray *mop_node_handle_list_outputs (MopNodeHandle *self);
+
+/**
+ * mop_node_handle_dup_attributes:
+ * @self: a node
+ *
+ * Returns: (transfer full): an `a{sv}` as [method@Editor.add] takes it, without tensors and bodies
+ */
+MOP_API GVariant *mop_node_handle_dup_attributes (MopNodeHandle *self);
+
+/**
+ * mop_node_handle_get_body:
+ * @self: a node
+ * @index: 0 for a Loop's body, 0 and 1 for an If's branches
+ *
+ * Returns: (transfer none) (nullable): that graph, for reading
+ */
+MOP_API MopGraph *mop_node_handle_get_body (MopNodeHandle *self, guint index);
+
+/**
+ * mop_value_handle_copy:
+ * @self: a value
+ *
+ * Returns: (transfer full): another handle to it
+ */
+MOP_API MopValueHandle *mop_value_handle_copy (MopValueHandle *self);
+
+/**
+ * mop_value_handle_free:
+ * @self: (transfer full): a handle
+ */
+MOP_API void mop_value_handle_free (MopValueHandle *self);
+
+/**
+ * mop_value_handle_equal:
+ * @self: a value
+ * @other: a value
+ *
+ * Returns: whether they are the same one
+ */
+MOP_API gboolean mop_value_handle_equal (MopValueHandle *self, MopValueHandle *other);
+
+/**
+ * mop_value_handle_dup_node:
+ * @self: a value
+ *
+ * Returns: (transfer full): the node that computes it
+ */
+MOP_API MopNodeHandle *mop_value_handle_dup_node (MopValueHandle *self);
+
+/**
+ * mop_value_handle_list_users:
+ * @self: a value
+ *
+ * Returns: (transfer full) (element-type MopNodeHandle): a node for each use of it
+ */
+MOP_API GPtrArray *mop_value_handle_list_users (MopValueHandle *self);
+
+/**
+ * mop_value_handle_get_name:
+ * @self: a value
+ *
+ * Returns: (transfer none) (nullable): the name of the tensor in the source model
+ */
+MOP_API const char *mop_value_handle_get_name (MopValueHandle *self);
+
+/**
+ * mop_value_handle_get_dtype:
+ * @self: a value
+ *
+ * Returns: the type of its elements
+ */
+MOP_API MopDType mop_value_handle_get_dtype (MopValueHandle *self);
+
+/**
+ * mop_value_handle_get_rank:
+ * @self: a value
+ *
+ * Returns: how many axes it has, or -1 if that is unknown
+ */
+MOP_API gint mop_value_handle_get_rank (MopValueHandle *self);
+
+/**
+ * mop_value_handle_dup_sizes:
+ * @self: a value
+ * @n_sizes: (out): the rank, or 0 if that is unknown
+ *
+ * Returns: (transfer full) (array length=n_sizes): the size of each axis, -1 where it is dynamic
+ */
+MOP_API gint64 *mop_value_handle_dup_sizes (MopValueHandle *self, guint *n_sizes);
+
+/**
+ * mop_value_handle_is_constant:
+ * @self: a value
+ *
+ * Returns: whether its contents are known before the model runs
+ */
+MOP_API gboolean mop_value_handle_is_constant (MopValueHandle *self);
+
+/**
+ * mop_value_handle_read:
+ * @self: a constant value
+ * @error: says that it is not one, or why it could not be read
+ *
+ * Returns: (transfer full): its elements in row-major order; types under a byte take a byte each
+ */
+MOP_API GBytes *mop_value_handle_read (MopValueHandle *self, GError **error);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (MopNodeHandle, mop_node_handle_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (MopValueHandle, mop_value_handle_free)
+
+G_END_DECLS

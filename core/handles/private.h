@@ -1,0 +1,28 @@
+/* What handles are made of. */
+#pragma once
+
+#include "core/graph/idioms.h"
+#include "core/handles/editor.h"
+
+/* Each holds a reference to the graph that its node is in. */
+struct _MopNodeHandle
+{
+  MopNode *node;
+};
+
+struct _MopValueHandle
+{
+  MopValue *value;
+};
+
+MopValueHandle *mop_value_handle_new (MopValue *value);
+
+/* An editor on a builder that someone else owns, until mop_editor_close(). */
+MopEditor *mop_editor_borrow (MopBuilder *b);
+void mop_editor_close (MopEditor *self);
+
+/* A floating a{sv}. */
+GVariant *mop_attrs_to_variant (const MopNode *node);
+/* Sets those of @attrs that @dictionary names. Lists live as long as the builder's graph. */
+void mop_attrs_from_variant (MopBuilder *b, const MopOpInfo *op, GVariant *dictionary,
+                             MopAttr *attrs);

@@ -1,0 +1,299 @@
+/* Everything shown here is asked of the element's class, the pass or the op table. */
+#include "mop/mop.h"
+#include "tools/tool.h"
+
+#include <stdio.h>
+
+static void
+show_words (const char *before, const char *separator, const char *const *words)
+{
+  if (!words || !*words)
+    return;
+
+  g_autofree char *joined = g_strjoinv (separator, (char **)words);
+  printf ("%s%s\n", before, joined);
+}
+
+/* Elements */
+
+static char *
+describe_type (GParamSpec *pspec)
+{
+  if (G_IS_PARAM_SPEC_ENUM (pspec))
+    {
+      GEnumClass *choices = G_PARAM_SPEC_ENUM (pspec)->enum_class;
+      GString *text = g_string_new (NULL);
+
+      for (guint i = 0; i < choices->n_values; i++)
+        g_string_append_printf (text, "%s%s", i ? "|" : "", choices->values[i].value_nick);
+      return g_string_free (text, FALSE);
+    }
+  if (G_IS_PARAM_SPEC_INT64 (pspec))
+    return g_strdup_printf ("%" G_GINT64_FORMAT "..%" G_GINT64_FORMAT,
+                            G_PARAM_SPEC_INT64 (pspec)->minimum,
+                            G_PARAM_SPEC_INT64 (pspec)->maximum);
+  return g_strdup (G_IS_PARAM_SPEC_STRING (pspec)    ? "text"
+                   : G_IS_PARAM_SPEC_BOOLEAN (pspec) ? "true|false"
+                   : G_IS_PARAM_SPEC_DOUBLE (pspec)  ? "number"
+                                                     : g_type_name (pspec->value_type));
+}
+
+static char *
+describe_default (GParamSpec *pspec)
+{
+  const GValue *value = g_param_spec_get_default_value (pspec);
+
+  if (G_VALUE_HOLDS_STRING (value))
+    return g_value_get_string (value) ? mop_launch_quote (g_value_get_string (value)) : NULL;
+  if (G_VALUE_HOLDS_BOOLEAN (value))
+    return g_strdup (g_value_get_boolean (value) ? "true" : "false");
+  if (G_VALUE_HOLDS_ENUM (value))
+    return g_strdup (
+        g_enum_get_value (G_PARAM_SPEC_ENUM (pspec)->enum_class, g_value_get_enum (value))
+            ->value_nick);
+  return g_value_fits_pointer (value) ? NULL : g_strdup_value_contents (value);
+}
+
+static void
+show_element (GType type)
+{
+  g_autoptr (MopElementClass) klass = g_type_class_ref (type);
+  guint n;
+  g_autofree GParamSpec **pspecs = g_object_class_list_properties (G_OBJECT_CLASS (klass), &n);
+
+  printf ("Element %s: %s\n\nPads:\n", klass->name, klass->description);
+  if (klass->accepts)
+    printf ("  sink    %s\n", klass->accepts);
+  if (klass->max_src_pads > 0)
+    printf ("  %-7s %s\n", klass->max_src_pads > 1 ? "src_N" : "src",
+            klass->produces ? klass->produces : "the type that it receives");
+
+  printf ("\nProperties:\n");
+  for (guint i = 0; i < n; i++)
+    {
+      g_autofree char *takes = describe_type (pspecs[i]), *initial = describe_default (pspecs[i]);
+      const char *blurb = g_param_spec_get_blurb (pspecs[i]);
+
+      printf ("  %-20s %s%s%s\n      %s\n", pspecs[i]->name, takes, initial ? ", default " : "",
+              initial ? initial : "", blurb ? blurb : "");
+    }
+}
+
+static void
+list_elements (char **kinds)
+{
+  printf ("Elements:\n");
+  for (char **kind = kinds; *kind; kind++)
+    {
+      g_autoptr (MopElementClass) klass = g_type_class_ref (mop_element_find_kind (*kind));
+
+      printf ("  %-28s %s\n", *kind, klass->description);
+    }
+}
+
+/* Passes */
+
+static void
+show_pass (const MopPassInfo *pass)
+{
+  printf ("Pass %s: %s\n\nGroup:     ", pass->name, pass->description);
+  for (const char *const *group = mop_pass_groups; *group; group++)
+    if (mop_find_pass (*group, pass->name, NULL))
+      printf (" %s", *group);
+  printf ("\nRuns:       %s%s\n",
+          pass->mandatory  ? "always"
+          : pass->disabled ? "only when enabled"
+                           : "unless disabled",
+          pass->condition ? ", on graphs that meet its condition" : "");
+  show_words ("After:      ", ", ", pass->run_after);
+  show_words ("Before:     ", ", ", pass->run_before);
+  if (pass->rules)
+    printf ("\nPatterns:\n");
+  for (const MopRule *rule = pass->rules; rule && rule->pattern; rule++)
+    printf ("  %s\n", rule->pattern);
+}
+
+/* Adds each name to @names once, and shows every place that it has if @shown. */
+static gboolean
+list_passes (GPtrArray *names, gboolean shown, GError **error)
+{
+  for (const char *const *group = mop_pass_groups; *group; group++)
+    {
+      g_autoptr (GPtrArray) passes = mop_list_passes (*group, error);
+
+      if (!passes)
+        return FALSE;
+      if (shown)
+        printf ("\nPasses of %s, in order:\n", *group);
+      for (guint i = 0; i < passes->len; i++)
+        {
+          const MopPassInfo *pass = passes->pdata[i];
+
+          if (shown)
+            printf ("  %-28s %s%s\n", pass->name, pass->disabled ? "(off) " : "",
+                    pass->description);
+          if (!g_ptr_array_find_with_equal_func (names, pass->name, g_str_equal, NULL))
+            g_ptr_array_add (names, (gpointer)pass->name);
+        }
+    }
+  return TRUE;
+}
+
+/* Ops */
+
+static void
+show_attributes (const MopOpInfo *op)
+{
+  static const char *const kinds[] = {
+    [MOP_ATTR_INT] = "integer",     [MOP_ATTR_AXIS] = "axis",          [MOP_ATTR_FLOAT] = "number",
+    [MOP_ATTR_BOOL] = "true|false", [MOP_ATTR_DTYPE] = "element type", [MOP_ATTR_STRING] = "text",
+    [MOP_ATTR_INTS] = "integers",   [MOP_ATTR_FLOATS] = "numbers",     [MOP_ATTR_STRINGS] = "texts",
+    [MOP_ATTR_SHAPE] = "shape",     [MOP_ATTR_TENSOR] = "tensor",      [MOP_ATTR_BODY] = "graph",
+  };
+
+  if (op->n_attrs > 0)
+    printf ("\nAttributes:\n");
+  for (guint i = 0; i < op->n_attrs; i++)
+    {
+      printf ("  %-28s ", op->attrs[i].name);
+      if (op->attrs[i].kind == MOP_ATTR_CHOICE)
+        show_words ("", "|", op->attrs[i].choices);
+      else
+        puts (kinds[op->attrs[i].kind]);
+    }
+}
+
+static void
+show_op (const MopOpInfo *op)
+{
+  static const struct
+  {
+    MopTraits trait;
+    const char *name;
+  } traits[] = {
+    { MOP_ELEMENTWISE, "elementwise" },
+    { MOP_COMMUTES, "commutes" },
+    { MOP_REDUCES, "reduces" },
+    { MOP_RESHAPES, "reshapes" },
+    { MOP_MOVES, "moves" },
+    { MOP_INTERFACE, "interface" },
+    { MOP_SIDE_EFFECT, "side-effect" },
+    { MOP_IMPURE, "impure" },
+  };
+  const char *has[G_N_ELEMENTS (traits) + 2] = { op->fold ? "folds" : NULL };
+
+  if (op->opset == MOP_NO_OPSET)
+    printf ("Op %s: Mop's own; `back` replaces it with ops of the IR\n\n", op->name);
+  else
+    printf ("Op %s: opset%u\n\n", op->name, op->opset);
+
+  printf ("Inputs: %s", op->n_inputs ? "" : " none");
+  for (guint i = 0; i < op->n_inputs; i++)
+    printf (i + op->optional < op->n_inputs ? " %s" : " [%s]", op->inputs[i]);
+  puts (op->variadic ? "..." : "");
+  if (op->count_outputs)
+    printf ("Outputs: as its inputs and attributes say\n");
+  else
+    printf ("Outputs: %u\n", MAX (op->n_outputs, 1));
+
+  for (guint i = 0; i < G_N_ELEMENTS (traits); i++)
+    if (op->traits & traits[i].trait)
+      has[g_strv_length ((char **)has)] = traits[i].name;
+  show_words ("Traits:  ", ", ", has);
+  show_attributes (op);
+}
+
+static void
+list_ops (char **names)
+{
+  const gsize width = 80;
+  gsize column = width;
+
+  printf ("\nOps:");
+  for (char **name = names; *name; name++)
+    {
+      if (column + 1 + strlen (*name) > width)
+        column = printf ("\n ");
+      column += printf (" %s", *name);
+    }
+  printf ("\n");
+}
+
+/* The program */
+
+static gboolean
+show (const char *name)
+{
+  GType element = mop_element_find_kind (name);
+  const MopPassInfo *pass = mop_find_pass (NULL, name, NULL);
+  MopOp op;
+  gboolean is_op = mop_op_from_name (name, &op);
+
+  if (element)
+    show_element (element);
+  else if (pass)
+    show_pass (pass);
+  else if (is_op)
+    show_op (mop_op_info (op));
+  return element || pass || is_op;
+}
+
+static int
+inspect (const char *name, gboolean only_names)
+{
+  if (name && show (name))
+    return mop_tool_finish_output ();
+
+  g_auto (GStrv) elements = mop_element_list_kinds ();
+  g_auto (GStrv) ops = mop_list_ops ();
+  g_autoptr (GPtrArray) all = g_ptr_array_new ();
+  g_autoptr (GError) error = NULL;
+  gboolean shown = !name && !only_names;
+
+  if (shown)
+    list_elements (elements);
+  for (char **element = elements; *element; element++)
+    g_ptr_array_add (all, *element);
+  if (!list_passes (all, shown, &error))
+    return mop_tool_fail (error);
+  for (char **op = ops; *op; op++)
+    g_ptr_array_add (all, *op);
+  g_ptr_array_add (all, NULL);
+
+  if (name)
+    {
+      g_autofree char *hint = mop_suggest (name, (const char *const *)all->pdata, -1);
+
+      mop_tool_say ("there is no element, pass or op '%s'%s", name, hint);
+      return MOP_EXIT_USAGE;
+    }
+  if (shown)
+    list_ops (ops);
+  else
+    show_words ("", "\n", (const char *const *)all->pdata);
+  return mop_tool_finish_output ();
+}
+
+int
+main (int argc, char **argv)
+{
+  gboolean only_names = FALSE;
+  const GOptionEntry entries[] = {
+    { "names", 0, 0, G_OPTION_ARG_NONE, &only_names, "List nothing but the names, one a line" },
+    { NULL },
+  };
+  g_autoptr (GOptionContext) context = g_option_context_new ("[ELEMENT | PASS | OP]");
+  g_autoptr (GError) error = NULL;
+
+  mop_tool_init ("mop-inspect");
+  g_option_context_set_summary (context, "Lists the elements, passes and ops, or describes one.");
+  g_option_context_add_main_entries (context, entries, NULL);
+  if (!mop_tool_parse_options (context, &argc, &argv, &error) || !mop_plugin_load_default (&error))
+    return mop_tool_fail (error);
+  if (argc > 2)
+    {
+      mop_tool_say ("give one name, or none for a list");
+      return MOP_EXIT_USAGE;
+    }
+  return inspect (argv[1], only_names);
+}
