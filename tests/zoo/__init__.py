@@ -53,7 +53,8 @@ def folder(name: str) -> Path:
     path = cache() / name
     if not path.exists():
         # A process of its own gives back the gigabytes that an export takes.
+        command = [sys.executable, "-m", "zoo", name]
         subprocess.run(
-            [sys.executable, "-m", "zoo", name], cwd=Path(__file__).parents[1], check=True
+            command, cwd=Path(__file__).parents[1], stdout=subprocess.DEVNULL, check=True
         )
     return path
