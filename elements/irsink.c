@@ -4,7 +4,7 @@
 typedef struct
 {
   MopSink parent;
-  char *location;
+  char *location, *model_name;
   GOutputStream *xml_stream, *bin_stream;
   gboolean sync;
   gint64 threads;
@@ -32,9 +32,12 @@ static gboolean
 mop_ir_sink_render (MopIrSink *self, MopGraph *graph, GError **error)
 {
   MopWork work = mop_work_for (self, self->threads);
+  g_autoptr (MopGraph) named = self->model_name ? mop_graph_copy (graph) : g_object_ref (graph);
 
+  if (self->model_name)
+    mop_graph_set_name (named, self->model_name);
   if (self->xml_stream)
-    return mop_ir_write (graph, self->xml_stream, self->bin_stream, &work, error);
+    return mop_ir_write (named, self->xml_stream, self->bin_stream, &work, error);
 
   g_autofree char *path = mop_sink_claim_location (MOP_SINK (self), graph, self->location, error);
   if (!path)
@@ -42,7 +45,7 @@ mop_ir_sink_render (MopIrSink *self, MopGraph *graph, GError **error)
 
   g_autofree char *bin_path = mop_ir_get_bin_path (path);
   return mop_sink_claim_path (MOP_SINK (self), graph, bin_path, error)
-         && mop_ir_save (graph, path, self->sync, &work, error);
+         && mop_ir_save (named, path, self->sync, &work, error);
 }
 
 MOP_DEFINE_SINK (
@@ -50,6 +53,7 @@ MOP_DEFINE_SINK (
     .start = mop_ir_sink_start,
     MOP_PROPS (MOP_PROP_STRING (MopIrSink, location, NULL,
                                 "The .xml file, with the .bin beside it; {name} is the model's"),
+               MOP_PROP_STRING (MopIrSink, model_name, NULL, "Another name for the network"),
                MOP_PROP_INSTANCE (MopIrSink, xml_stream, g_output_stream_get_type,
                                   "Receives one model's XML, in place of a location"),
                MOP_PROP_INSTANCE (MopIrSink, bin_stream, g_output_stream_get_type,

@@ -24,5 +24,6 @@ sources += files('pass-object.c')
 headers += ['elements/pass-object.h']
 introspected += files('pass-object.h')
 
+subdir('preprocess')
 subdir('middle')
 subdir('back')

@@ -186,6 +186,8 @@ show_message (MopBus *bus, MopMessage *message, Display *display)
     mop_tool_say ("%s", message->text);
   else if (message->type == MOP_MESSAGE_WARNING && display->verbosity != MOP_TOOL_QUIET)
     mop_tool_say ("warning: %s", message->text);
+  else if (message->type == MOP_MESSAGE_REPORT && display->verbosity != MOP_TOOL_QUIET)
+    mop_tool_say ("%s", message->text);
   else if (message->type == MOP_MESSAGE_EOS)
     erase_progress ();
   else if (message->type == MOP_MESSAGE_PROGRESS

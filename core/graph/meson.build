@@ -19,6 +19,7 @@ headers += [
   'core/graph/graph.h',
   'core/graph/idioms.h',
   'core/graph/node.h',
+  'core/graph/port.h',
   'core/graph/shape.h',
 ]
 introspected += files('graph.h')

@@ -9,6 +9,7 @@ G_BEGIN_DECLS
  * MopMessageType:
  * @MOP_MESSAGE_ERROR: a model, or the run, failed; other models go on
  * @MOP_MESSAGE_WARNING: something that the user should know
+ * @MOP_MESSAGE_REPORT: a result that the user asked for, such as the error that `verify` found
  * @MOP_MESSAGE_INFO: detail, such as the time that a step took
  * @MOP_MESSAGE_PROGRESS: an element has done part of its work on a model
  * @MOP_MESSAGE_EOS: the last message of every run
@@ -19,6 +20,7 @@ typedef enum
 {
   MOP_MESSAGE_ERROR,
   MOP_MESSAGE_WARNING,
+  MOP_MESSAGE_REPORT,
   MOP_MESSAGE_INFO,
   MOP_MESSAGE_PROGRESS,
   MOP_MESSAGE_EOS,

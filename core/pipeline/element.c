@@ -234,9 +234,9 @@ mop_element_post_error (MopElement *self, const GError *error)
 void
 mop_element_post_text (MopElement *self, MopMessageType type, const char *text)
 {
-  g_return_if_fail (type == MOP_MESSAGE_WARNING || type == MOP_MESSAGE_INFO);
+  g_return_if_fail (type >= MOP_MESSAGE_WARNING && type <= MOP_MESSAGE_INFO);
 
-  if (type == MOP_MESSAGE_WARNING || mop_element_is_verbose (self))
+  if (type != MOP_MESSAGE_INFO || mop_element_is_verbose (self))
     {
       g_autofree char *named = name_the_model (text);
 

@@ -117,7 +117,8 @@ MOP_API void mop_element_post_error (MopElement *self, const GError *error);
 /**
  * mop_element_post_text:
  * @self: an element
- * @type: %MOP_MESSAGE_WARNING, or %MOP_MESSAGE_INFO, which only a verbose run passes on
+ * @type: %MOP_MESSAGE_WARNING, %MOP_MESSAGE_REPORT, or %MOP_MESSAGE_INFO, which only a verbose run
+ *   passes on
  * @text: one line
  */
 MOP_API void mop_element_post_text (MopElement *self, MopMessageType type, const char *text);

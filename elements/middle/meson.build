@@ -1,3 +1,4 @@
 sources += files(
+  'fold-channel-reversal.c',
   'fold-constants.c',
 )

@@ -24,7 +24,7 @@ LAYERS = {
     "frontend/": GRAPHS,
     "elements/": ("core/", "frontend/common/", "serializer/"),
     "mop/": ("core/", "elements/", "frontend/common/", "serializer/"),
-    "tools/": ("core/", "elements/", "frontend/common/", "mop/"),
+    "tools/": ("core/", "elements/", "frontend/common/", "mop/", "serializer/"),
 }
 
 

@@ -1,7 +1,8 @@
 #include "tools/convert/report.h"
 
-#include "core/graph/node.h"
+#include "core/graph/port.h"
 #include "core/printable.h"
+#include "serializer/ir.h"
 
 #include <glib/gstdio.h>
 
@@ -13,9 +14,7 @@ describe_ports (GString *text, const char *title, MopNodes ports)
   for (guint i = 0; i < MIN (ports.n, MAX_PORTS_SHOWN); i++)
     {
       const MopNode *port = ports.at[i];
-      MopStrings names = port->op == MOP_OP_Parameter ? MOP_ATTRS (port, Parameter)->names
-                                                      : MOP_ATTRS (port, Result)->names;
-      g_autofree char *name = mop_printable (names.n ? names.at[0] : "(unnamed)");
+      g_autofree char *name = mop_printable (mop_port_name (port));
 
       g_string_append_printf (text, "%-8s %s %s[", i ? "" : title, name,
                               mop_dtype_name (port->outputs->dtype));
@@ -53,7 +52,7 @@ void
 mop_report_success (const char *description, const char *xml, gint64 started)
 {
   g_autofree char *path = g_canonicalize_filename (xml, NULL);
-  g_autofree char *bin = g_strdup_printf ("%.*sbin", (int)(strlen (path) - strlen ("xml")), path);
+  g_autofree char *bin = mop_ir_get_bin_path (path);
   g_autofree char *shown_xml = mop_printable (path), *shown_bin = mop_printable (bin);
   g_autofree char *size = g_format_size (file_size (path) + file_size (bin));
 

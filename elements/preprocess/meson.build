@@ -1,0 +1,2 @@
+sources += files('ports.c', 'preprocess.c', 'settings.c')
+elements += {'preprocess': 'mop_preprocess'}

@@ -1,0 +1,206 @@
+#include "elements/preprocess/ports.h"
+
+#include "core/graph/idioms.h"
+#include "core/graph/port.h"
+#include "core/layout.h"
+
+#define NO_AXIS (-1)
+#define COLOURS 3
+
+/* An input or output as the graph has it. */
+typedef struct
+{
+  const char *name;
+  const char *type; /* for messages */
+  MopShapeBuffer shape;
+  const char *layout; /* or NULL */
+} Port;
+
+static Port
+describe_port (MopBuilder *b, const MopNode *node, const char *layout, const MopPortChange *change)
+{
+  Port port = { mop_port_name (node), mop_type_text (b, node->outputs) };
+
+  mop_shape_buffer_init (&port.shape, node->outputs->shape);
+  port.layout = change->source_layout ? change->source_layout : layout;
+  if (port.layout && port.shape.rank >= 0 && !mop_layout_fits (port.layout, port.shape.rank))
+    mop_fail (b, "the layout %s does not fit '%s', which is %s", port.layout, port.name, port.type);
+  return port;
+}
+
+static gboolean
+need_rank (MopBuilder *b, const Port *port)
+{
+  if (port->shape.rank == MOP_UNKNOWN_RANK)
+    mop_fail (b, "the rank of '%s' is unknown; give the input's shape", port->name);
+  return !mop_builder_failed (b);
+}
+
+/* Layouts */
+
+/* The Transpose between two layouts of @port, kept in @room; empty after a failure. */
+static MopInts
+find_order (MopBuilder *b, const Port *port, const char *from, const char *to, gint64 *room)
+{
+  if (!port->layout)
+    mop_fail (b, "'%s' has a target layout but no source layout", port->name);
+  else if (need_rank (b, port) && !mop_layout_get_order (from, to, port->shape.rank, room))
+    mop_fail (b, "the layouts %s and %s of '%s' do not have the same axes", from, to, port->name);
+  return (MopInts){ room, mop_builder_failed (b) ? 0 : port->shape.rank };
+}
+
+void
+mop_preprocess_output (MopBuilder *b, MopNode *result, const MopPortChange *change)
+{
+  MopResultAttrs attrs = *MOP_ATTRS (result, Result);
+  Port port = describe_port (b, result, attrs.layout, change);
+  gint64 room[MOP_MAX_RANK];
+
+  attrs.layout = change->target_layout ? change->target_layout : port.layout;
+  if (change->target_layout)
+    {
+      MopInts order = find_order (b, &port, port.layout, change->target_layout, room);
+
+      mop_set_input (b, result, 0, mop_permute (b, mop_input (result, 0), order));
+    }
+  mop_set_attrs (b, result, &attrs);
+}
+
+/* Channels */
+
+/* With no layout, channels are the one axis of their size, if it is the last or follows the batch.
+ * An image of rank 3 may have no batch. */
+static gint
+guess_channel_axis (MopBuilder *b, const Port *port, gint64 size)
+{
+  gint rank = port->shape.rank, found = NO_AXIS, matches = 0;
+
+  for (gint axis = rank == 1 || rank == 3 ? 0 : 1; axis < rank; axis++)
+    if (mop_dim_is (port->shape.dims[axis], size))
+      {
+        matches++;
+        if (axis <= 1 || axis == rank - 1)
+          found = axis;
+      }
+  if (found != NO_AXIS && matches > 1)
+    mop_fail (b, "which axis of '%s', %s, holds the channels is ambiguous; give its layout",
+              port->name, port->type);
+  return found;
+}
+
+/* The axis that holds @size channels, or NO_AXIS. */
+static gint
+find_channel_axis (MopBuilder *b, const Port *port, gint64 size)
+{
+  MopDim merged;
+  gint axis;
+
+  if (!need_rank (b, port))
+    return NO_AXIS;
+  if (!port->layout)
+    return guess_channel_axis (b, port, size);
+  axis = mop_layout_find_axis (port->layout, "C", port->shape.rank);
+  return axis >= 0 && mop_dim_merge (port->shape.dims[axis], mop_dim (size), &merged) ? axis
+                                                                                      : NO_AXIS;
+}
+
+/* @numbers as an operand for @x: one for each channel, or one for all. */
+static MopValue *
+per_channel (MopBuilder *b, const Port *port, const MopValue *x, const char *what,
+             MopFloats numbers, gint reversed_axis)
+{
+  gint64 sizes[MOP_MAX_RANK];
+  MopValue *operand;
+  gint axis;
+
+  if (!mop_dtype_is_float (x->dtype))
+    return mop_fail (b, "a %s needs floating point, and the model takes '%s' as %s", what,
+                     port->name, port->type);
+  if (numbers.n == 1)
+    return mop_scalar_like (b, x, numbers.at[0]);
+
+  axis = find_channel_axis (b, port, numbers.n);
+  if (axis == NO_AXIS && port->layout)
+    return mop_fail (b,
+                     "the %s has %u values, and '%s', %s in the layout %s, has no C of that size",
+                     what, numbers.n, port->name, port->type, port->layout);
+  if (axis == NO_AXIS)
+    return mop_fail (b,
+                     "the %s has %u values, and '%s', %s, has no evident axis of that many "
+                     "channels; give its layout",
+                     what, numbers.n, port->name, port->type);
+
+  for (gint i = 0; i < port->shape.rank; i++)
+    sizes[i] = i == axis ? numbers.n : 1;
+  operand = mop_float_vector (b, x->dtype, numbers);
+  if (axis == reversed_axis)
+    operand = mop_flip (b, operand, 0);
+  return mop_reshape (b, operand, mop_vector (b, (MopInts){ sizes, port->shape.rank }), FALSE);
+}
+
+/* The user is promised reversal, mean and scale in that order. Reversing last, with the numbers
+ * reversed too, gives the same and leaves the reversal where a convolution can absorb it. */
+static MopValue *
+normalize (MopBuilder *b, const Port *port, MopValue *x, const MopPortChange *change,
+           gint reversed_axis)
+{
+  if (change->mean.n)
+    x = mop_subtract (b, x, per_channel (b, port, x, "mean", change->mean, reversed_axis));
+  if (change->scale.n)
+    x = mop_divide (b, x, per_channel (b, port, x, "scale", change->scale, reversed_axis));
+  return reversed_axis == NO_AXIS ? x : mop_flip (b, x, reversed_axis);
+}
+
+/* Inputs */
+
+/* Where an integer image is only ever cast to floating point, arithmetic belongs after the cast. */
+static MopValue *
+skip_cast (MopValue *input)
+{
+  MopNode *user = input->n_uses == 1 ? input->uses->user : NULL;
+
+  return user && user->op == MOP_OP_Convert && !mop_dtype_is_float (input->dtype)
+                 && mop_dtype_is_float (user->outputs->dtype)
+             ? user->outputs
+             : input;
+}
+
+/* Gives @parameter the type and layout that callers have, and returns it in the graph's layout. */
+static MopValue *
+redeclare (MopBuilder *b, MopNode *parameter, const Port *port, const MopPortChange *change)
+{
+  MopParameterAttrs attrs = *MOP_ATTRS (parameter, Parameter);
+  MopDim dims[MOP_MAX_RANK];
+  gint64 room[MOP_MAX_RANK];
+  MopInts order = MOP_NO_INTS;
+
+  attrs.element_type = change->dtype ? *change->dtype : attrs.element_type;
+  attrs.layout = change->target_layout ? change->target_layout : port->layout;
+  if (change->target_layout)
+    {
+      order = find_order (b, port, change->target_layout, port->layout, room);
+      for (guint axis = 0; axis < order.n; axis++)
+        dims[order.at[axis]] = attrs.shape.dims[axis];
+      attrs.shape = (MopShape){ dims, order.n };
+    }
+  mop_set_attrs (b, parameter, &attrs);
+  return order.n ? mop_permute (b, parameter->outputs, order) : parameter->outputs;
+}
+
+gboolean
+mop_preprocess_input (MopBuilder *b, MopNode *parameter, const MopPortChange *change)
+{
+  Port port = describe_port (b, parameter, MOP_ATTRS (parameter, Parameter)->layout, change);
+  guint first_new_id = mop_graph_get_nodes (parameter->graph).n;
+  MopValue *old = skip_cast (parameter->outputs);
+  MopDType dtype = old->dtype;
+  gboolean may_be_image = port.layout || port.shape.rank >= 3 || port.shape.rank < 0;
+  gint reversed_axis =
+      change->reverse_channels && may_be_image ? find_channel_axis (b, &port, COLOURS) : NO_AXIS;
+  MopValue *x = mop_cast (b, redeclare (b, parameter, &port, change), dtype);
+
+  x = normalize (b, &port, x, change, reversed_axis);
+  if (x != old)
+    mop_replace_older_uses (b, old, x, first_new_id);
+  return reversed_axis != NO_AXIS;
+}
