@@ -1,0 +1,2 @@
+sources += files('compress.c', 'groups.c', 'narrow.c', 'quantize.c', 'weights.c')
+elements += {'compress': 'mop_compress'}
