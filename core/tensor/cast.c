@@ -20,7 +20,7 @@ mop_tensor_read_as (MopTensor *self, MopDType dtype, gint64 first, gint64 count,
   const guint8 *data = mop_lazy_peek (self);
   if (data)
     {
-      mop_convert (self->dtype, data + first * MOP_LAZY (self)->size, dtype, out, count);
+      mop_convert_elements (self->dtype, data + first * MOP_LAZY (self)->size, dtype, out, count);
       return TRUE;
     }
 
@@ -32,7 +32,8 @@ mop_tensor_read_as (MopTensor *self, MopDType dtype, gint64 first, gint64 count,
 
       if (!mop_tensor_read (self, first + done, n, buffer, error))
         return FALSE;
-      mop_convert (self->dtype, buffer, dtype, (guint8 *)out + done * mop_dtype_size (dtype), n);
+      mop_convert_elements (self->dtype, buffer, dtype,
+                            (guint8 *)out + done * mop_dtype_size (dtype), n);
     }
   return TRUE;
 }

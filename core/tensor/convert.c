@@ -161,7 +161,7 @@ convert_batch (MopDType from, gconstpointer in, MopDType to, gpointer out, gsize
 }
 
 void
-mop_convert (MopDType from, gconstpointer in, MopDType to, gpointer out, gsize n)
+mop_convert_elements (MopDType from, gconstpointer in, MopDType to, gpointer out, gsize n)
 {
   if (n == 0)
     return;

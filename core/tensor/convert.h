@@ -4,7 +4,7 @@
 #include "core/tensor/dtype.h"
 
 /* Converts @n elements by the rules of mop_tensor_cast(). The two arrays do not overlap. */
-void mop_convert (MopDType from, gconstpointer in, MopDType to, gpointer out, gsize n);
+void mop_convert_elements (MopDType from, gconstpointer in, MopDType to, gpointer out, gsize n);
 
 /* Between single and half precision, with the processor's own instructions where it has them. */
 void mop_f32_to_f16 (const float *in, guint16 *out, gsize n);

@@ -8,8 +8,8 @@ through (MopDType dtype, double x)
 {
   guint64 stored;
 
-  mop_convert (MOP_F64, &x, dtype, &stored, 1);
-  mop_convert (dtype, &stored, MOP_F64, &x, 1);
+  mop_convert_elements (MOP_F64, &x, dtype, &stored, 1);
+  mop_convert_elements (dtype, &stored, MOP_F64, &x, 1);
   return x;
 }
 
@@ -102,9 +102,9 @@ test_integers_wrap (void)
   static const gint64 in[] = { -1, 9, 256, G_MININT64 };
   gint8 out[4];
 
-  mop_convert (MOP_I64, in, MOP_I4, out, 4);
+  mop_convert_elements (MOP_I64, in, MOP_I4, out, 4);
   g_assert_cmpmem (out, 4, ((gint8[]){ -1, -7, 0, 0 }), 4);
-  mop_convert (MOP_I64, in, MOP_BOOLEAN, out, 4);
+  mop_convert_elements (MOP_I64, in, MOP_BOOLEAN, out, 4);
   g_assert_cmpmem (out, 4, "\1\1\1\1", 4);
 }
 
@@ -117,9 +117,9 @@ test_every_pair (void)
         double x = 1;
         guint64 a, b;
 
-        mop_convert (MOP_F64, &x, from, &a, 1);
-        mop_convert (from, &a, to, &b, 1);
-        mop_convert (to, &b, MOP_F64, &x, 1);
+        mop_convert_elements (MOP_F64, &x, from, &a, 1);
+        mop_convert_elements (from, &a, to, &b, 1);
+        mop_convert_elements (to, &b, MOP_F64, &x, 1);
         g_assert_cmpfloat (x, ==, 1);
       }
 }
