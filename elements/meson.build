@@ -25,6 +25,9 @@ headers += ['elements/pass-object.h']
 introspected += files('pass-object.h')
 
 subdir('preprocess')
+sources += files('textsink.c')
+elements += {'textsink': 'mop_text_sink'}
+
 subdir('middle')
 subdir('back')
 subdir('compress')

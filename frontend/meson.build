@@ -12,6 +12,7 @@ schema = {
 
 subdir('common')
 subdir('onnx')
+subdir('text')
 
 rows = []
 foreach format : formats

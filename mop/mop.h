@@ -13,3 +13,5 @@
 #include "elements/pass-object.h"
 #include "elements/passes.h"
 #include "serializer/ir.h"
+#include "frontend/text/from-text.h"
+#include "serializer/text/to-text.h"

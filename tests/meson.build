@@ -2,6 +2,7 @@
 c_tests = []
 test_support = []
 
+subdir('support')
 subdir('core')
 subdir('serializer')
 subdir('frontend')

@@ -1,0 +1,3 @@
+sources += files('lexer.c', 'literals.c', 'parser.c')
+headers += ['frontend/text/from-text.h']
+introspected += files('from-text.h')

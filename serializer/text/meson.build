@@ -1,0 +1,3 @@
+sources += files('save.c', 'spelling.c', 'writer.c')
+headers += ['serializer/text/to-text.h']
+introspected += files('to-text.h')

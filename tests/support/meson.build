@@ -1,0 +1,1 @@
+test_support += files('graphs.c')
