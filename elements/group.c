@@ -1,6 +1,9 @@
 /* `middle` and `back`: the elements that run a group of passes. */
+#include <errno.h>
+
 #include "core/pipeline/define.h"
 #include "elements/passes.h"
+#include "serializer/text/to-text.h"
 
 typedef struct
 {
@@ -8,7 +11,8 @@ typedef struct
   char *enable, *disable, *dump_dir;
   gint64 max_rewrites;
   gboolean verify_each;
-  GPtrArray *passes; /* those that run, once the element has started */
+  gboolean static_shape; /* a property of `middle` alone */
+  GPtrArray *passes;     /* those that run, once the element has started */
 } MopGroup;
 
 typedef MopTransformClass MopGroupClass;
@@ -67,6 +71,8 @@ mop_group_start (MopElement *element, GError **error)
   if (!all || !read_list (group, self->enable, enabled, error)
       || !read_list (group, self->disable, disabled, error))
     return FALSE;
+  if (self->static_shape && !read_list (group, "static-shape", enabled, error))
+    return FALSE;
   mop_group_clear (element);
   self->passes = g_ptr_array_new ();
   for (guint i = 0; i < all->len; i++)
@@ -89,6 +95,30 @@ mop_group_start (MopElement *element, GError **error)
 /* Running them */
 
 static gboolean
+dump (MopGroup *self, MopGraph *graph, guint number, const char *stage, GError **error)
+{
+  if (!self->dump_dir)
+    return TRUE;
+
+  g_autofree char *model =
+      g_path_get_basename (mop_graph_get_source (graph) ? mop_graph_get_source (graph) : "graph");
+  g_autofree char *name = g_strdup_printf ("%s.%s-%02u-%s.mop", model,
+                                           MOP_ELEMENT_GET_CLASS (self)->name, number, stage);
+  g_autofree char *path = g_build_filename (self->dump_dir, name, NULL);
+  g_autofree char *text = mop_graph_to_text (graph, MOP_TEXT_WEIGHTS_RANDOM, error);
+
+  if (text && g_mkdir_with_parents (self->dump_dir, 0777) != 0)
+    {
+      int code = errno;
+
+      g_set_error (error, G_IO_ERROR, g_io_error_from_errno (code), "cannot make the folder %s: %s",
+                   self->dump_dir, g_strerror (code));
+      return FALSE;
+    }
+  return text && g_file_set_contents (path, text, -1, error);
+}
+
+static gboolean
 mop_group_transform (MopTransform *transform, MopGraph *graph, GError **error)
 {
   MopGroup *self = (MopGroup *)transform;
@@ -100,7 +130,8 @@ mop_group_transform (MopTransform *transform, MopGraph *graph, GError **error)
     .cancellable = mop_element_get_cancellable (element),
   };
 
-  if ((options.verify && !mop_graph_verify (graph, error)))
+  if ((options.verify && !mop_graph_verify (graph, error))
+      || !dump (self, graph, 0, "start", error))
     return FALSE;
   for (guint i = 0; i < self->passes->len; i++)
     {
@@ -113,6 +144,8 @@ mop_group_transform (MopTransform *transform, MopGraph *graph, GError **error)
                              pass->name,
                              (gdouble)(g_get_monotonic_time () - started) / G_TIME_SPAN_MILLISECOND,
                              before - options.rewrites_left, mop_graph_get_nodes (graph).n);
+      if (!dump (self, graph, i + 1, pass->name, error))
+        return FALSE;
     }
   return TRUE;
 }
@@ -124,6 +157,7 @@ static const MopElementInfo group_info = {
       MOP_PROP_STRING (MopGroup, enable, NULL, "Passes to turn on, separated by commas, or 'all'"),
       MOP_PROP_STRING (MopGroup, disable, NULL,
                        "Passes to turn off, separated by commas, or 'all'"),
+      MOP_PROP_STRING (MopGroup, dump_dir, NULL, "A folder for the graph's text after each pass"),
       MOP_PROP_INT (MopGroup, max_rewrites, -1, G_MAXINT64, -1,
                     "Stop optimizing after this many edits; -1 for never"),
       MOP_PROP_BOOL (MopGroup, verify_each, FALSE,
@@ -145,9 +179,12 @@ mop_group_init (MopGroup *self)
 typedef MopGroup MopMiddle;
 typedef MopGroup MopBack;
 
-MOP_DEFINE_ELEMENT (MopMiddle, mop_middle, MopGroup, mop_group_get_type (), , "middle",
-                    "Normalize, fuse and simplify a graph", .accepts = "graph/front",
-                    .produces = "graph/middle")
+MOP_DEFINE_ELEMENT (
+    MopMiddle, mop_middle, MopGroup, mop_group_get_type (), , "middle",
+    "Normalize, fuse and simplify a graph", .accepts = "graph/front", .produces = "graph/middle",
+    MOP_PROPS (MOP_PROP_BOOL (
+        MopMiddle, static_shape, FALSE,
+        "Fold what follows from static input sizes, so that the model cannot be reshaped")))
 MOP_DEFINE_ELEMENT (MopBack, mop_back, MopGroup, mop_group_get_type (), , "back",
                     "Lower a graph to the ops that the IR can hold", .accepts = "graph/middle",
                     .produces = "graph/back")

@@ -66,6 +66,9 @@ MOP_API void mop_set_name (MopBuilder *b, MopValue *value, const char *name);
 /* Moves every use of @old to @replacement, which holds the same numbers, and carries the name over.
  * @replacement must not be computed from @old; for that see mop_replace_older_uses(). */
 MOP_API void mop_replace (MopBuilder *b, MopValue *old, MopValue *replacement);
+/* The same for every output of @node. Returns the first of
+ * @replacements, as a rule would. */
+MOP_API MopValue *mop_replace_outputs (MopBuilder *b, MopNode *node, MopValue *const *replacements);
 /* The same for the uses by nodes whose id is below @first_new_id, with no name carried: puts a
  * chain that was built on @old in front of its other users. */
 MOP_API void mop_replace_older_uses (MopBuilder *b, MopValue *old, MopValue *replacement,

@@ -31,12 +31,12 @@ check_fit (MopBuilder *b, const MopValue *old, const MopValue *replacement, MopS
   return !b->error;
 }
 
-void
-mop_replace (MopBuilder *b, MopValue *old, MopValue *replacement)
+static void
+move_uses (MopBuilder *b, MopValue *old, MopValue *replacement)
 {
   MopShapeBuffer merged;
 
-  if (b->error || old == replacement || !check_fit (b, old, replacement, &merged))
+  if (b->error || old == replacement || old->node->dead || !check_fit (b, old, replacement, &merged))
     return;
 
   /* The users were inferred from the old symbols, so a value with no users of its own takes them.
@@ -48,7 +48,23 @@ mop_replace (MopBuilder *b, MopValue *old, MopValue *replacement)
     replacement->name = g_steal_pointer (&old->name);
   while (old->uses)
     move_use (b, old->uses, replacement);
-  release (b, old);
+}
+
+void
+mop_replace (MopBuilder *b, MopValue *old, MopValue *replacement)
+{
+  move_uses (b, old, replacement);
+  if (old != replacement)
+    release (b, old);
+}
+
+MopValue *
+mop_replace_outputs (MopBuilder *b, MopNode *node, MopValue *const *replacements)
+{
+  for (guint i = 0; i < node->n_outputs; i++)
+    move_uses (b, &node->outputs[i], replacements[i]);
+  release (b, &node->outputs[0]);
+  return replacements[0];
 }
 
 void
