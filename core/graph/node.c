@@ -1,4 +1,5 @@
 /* Questions about nodes and values. */
+#include "core/graph/port.h"
 #include "core/graph/private.h"
 
 /* Contents past this many elements are data, which no getter reads. */
@@ -18,13 +19,9 @@ mop_node_get_body (const MopNode *node, guint index)
 const char *
 mop_node_get_name (const MopNode *node)
 {
-  MopStrings names = { NULL, 0 };
+  gboolean is_named_port = mop_node_has (node, MOP_INTERFACE) && mop_port_names (node).n > 0;
 
-  if (node->op == MOP_OP_Parameter)
-    names = MOP_ATTRS (node, Parameter)->names;
-  else if (node->op == MOP_OP_Result)
-    names = MOP_ATTRS (node, Result)->names;
-  return names.n > 0 ? names.at[0] : node->origin.name;
+  return is_named_port ? mop_port_name (node) : node->origin.name;
 }
 
 char *

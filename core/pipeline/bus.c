@@ -73,7 +73,7 @@ mop_bus_class_init (MopBusClass *klass)
    *
    * Emitted in the main context that was the thread default when [method@Pipeline.run_async] was
    * called, or on the thread that is inside [method@Pipeline.run]. The detail is `error`,
-   * `warning`, `info`, `progress` or `eos`.
+   * `warning`, `report`, `info`, `progress` or `eos`.
    */
   message_signal = g_signal_new ("message", MOP_TYPE_BUS, G_SIGNAL_RUN_LAST | G_SIGNAL_DETAILED, 0,
                                  NULL, NULL, NULL, G_TYPE_NONE, 1, MOP_TYPE_MESSAGE);
@@ -88,7 +88,8 @@ mop_bus_init (MopBus *self)
 static void
 emit_pending (MopBus *self)
 {
-  static const char *const details[] = { "error", "warning", "info", "progress", "eos" };
+  static const char *const details[] = { "error", "warning", "report", "info", "progress", "eos" };
+  G_STATIC_ASSERT (G_N_ELEMENTS (details) == MOP_MESSAGE_EOS + 1);
 
   g_mutex_lock (&self->lock);
   GQueue batch = self->pending;
@@ -96,7 +97,8 @@ emit_pending (MopBus *self)
   g_mutex_unlock (&self->lock);
 
   for (MopMessage *message; (message = g_queue_pop_head (&batch)); mop_message_unref (message))
-    g_signal_emit (self, message_signal, g_quark_try_string (details[message->type]), message);
+    g_signal_emit (self, message_signal, g_quark_from_static_string (details[message->type]),
+                   message);
 }
 
 static gboolean

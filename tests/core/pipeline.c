@@ -87,9 +87,18 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Run, run_clear)
 static void
 on_message (MopBus *bus, MopMessage *message, Run *run)
 {
+  static const char *const details[] = {
+    [MOP_MESSAGE_ERROR] = "error",
+    [MOP_MESSAGE_WARNING] = "warning",
+    [MOP_MESSAGE_PROGRESS] = "progress",
+    [MOP_MESSAGE_EOS] = "eos",
+  };
+
   g_assert_true (g_thread_self () == run->thread);
   g_assert_false (run->done);
-  g_string_append_printf (run->log, "%c(%s)", "EWIPZ"[message->type], message -> text);
+  g_assert_cmpstr (g_quark_to_string (g_signal_get_invocation_hint (bus)->detail), ==,
+                   details[message->type]);
+  g_string_append_printf (run->log, "%c(%s)", "EWRIPZ"[message->type], message -> text);
   if (message->type == MOP_MESSAGE_PROGRESS)
     g_cancellable_cancel (run->cancel_on_progress);
 }
