@@ -28,6 +28,10 @@ subdir('preprocess')
 sources += files('textsink.c')
 elements += {'textsink': 'mop_text_sink'}
 
+# It also defines each format's own parser, which frontend/ lists.
+sources += files('parse.c')
+elements += {'parse': 'mop_any_parser'}
+
 subdir('middle')
 subdir('back')
 subdir('compress')

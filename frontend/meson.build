@@ -17,5 +17,6 @@ subdir('text')
 rows = []
 foreach format : formats
   rows += 'FORMAT (@0@)'.format(format)
+  elements += {format + 'parse': 'mop_@0@_parser'.format(format)}
 endforeach
 configure_file(output: 'formats.h', configuration: {'MOP_FORMATS(FORMAT)': ' '.join(rows)})

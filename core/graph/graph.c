@@ -1,9 +1,6 @@
 /* The graph object and its memory. */
 #include "core/graph/private.h"
 
-#define FIRST_BLOCK_SIZE ((gsize)2 << 10)
-#define LARGEST_BLOCK_SIZE ((gsize)1 << 20)
-
 G_DEFINE_FINAL_TYPE (MopGraph, mop_graph, G_TYPE_OBJECT)
 
 static void
@@ -19,7 +16,7 @@ mop_graph_finalize (GObject *object)
   g_ptr_array_unref (self->results);
   g_ptr_array_unref (self->tensors);
   g_ptr_array_unref (self->bodies);
-  g_ptr_array_unref (self->blocks);
+  mop_arena_clear (&self->arena);
   g_mutex_clear (&self->tensors_lock);
   G_OBJECT_CLASS (mop_graph_parent_class)->finalize (object);
 }
@@ -43,8 +40,6 @@ mop_graph_init (MopGraph *self)
   self->nodes = g_ptr_array_new ();
   self->parameters = g_ptr_array_new ();
   self->results = g_ptr_array_new ();
-  self->blocks = g_ptr_array_new_with_free_func (g_free);
-  self->block_size = FIRST_BLOCK_SIZE;
   self->tensors = g_ptr_array_new_with_free_func ((GDestroyNotify)mop_tensor_unref);
   self->bodies = g_ptr_array_new_with_free_func (g_object_unref);
   g_mutex_init (&self->tensors_lock);
@@ -125,42 +120,22 @@ mop_graph_list_metadata (MopGraph *self)
 
 /* The arena */
 
-static gpointer
-add_block (MopGraph *self, gsize size)
-{
-  gpointer block = g_malloc0 (size);
-
-  g_ptr_array_add (self->blocks, block);
-  return block;
-}
-
 gpointer
 mop_graph_alloc (MopGraph *self, gsize size)
 {
-  size = (MAX (size, 1) + sizeof (MopAttr) - 1) / sizeof (MopAttr) * sizeof (MopAttr);
-  if (size > self->n_free)
-    {
-      if (size > self->block_size / 4)
-        return add_block (self, size);
-      self->free_space = add_block (self, self->block_size);
-      self->n_free = self->block_size;
-      self->block_size = MIN (2 * self->block_size, LARGEST_BLOCK_SIZE);
-    }
-  self->n_free -= size;
-  self->free_space += size;
-  return self->free_space - size;
+  return mop_arena_alloc (&self->arena, size);
 }
 
 gpointer
 mop_graph_memdup (MopGraph *self, gconstpointer data, gsize size)
 {
-  return size > 0 ? memcpy (mop_graph_alloc (self, size), data, size) : NULL;
+  return mop_arena_memdup (&self->arena, data, size);
 }
 
 const char *
 mop_graph_strdup (MopGraph *self, const char *text)
 {
-  return text ? mop_graph_memdup (self, text, strlen (text) + 1) : NULL;
+  return mop_arena_strdup (&self->arena, text);
 }
 
 MopTensor *

@@ -1,6 +1,7 @@
 /* What the files of this folder share. */
 #pragma once
 
+#include "core/arena.h"
 #include "core/graph/builder.h"
 
 struct _MopGraph
@@ -15,9 +16,7 @@ struct _MopGraph
   gboolean untidy; /* edited since it was last swept and sorted */
 
   /* The arena, and what the things in it refer to. */
-  GPtrArray *blocks;
-  char *free_space;
-  gsize n_free, block_size;
+  MopArena arena;
   GPtrArray *tensors, *bodies;
   GMutex tensors_lock; /* readers add to the tensors too */
 };

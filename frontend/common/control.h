@@ -1,7 +1,7 @@
 /* Calls, branches and loops, for the translators of every format.
  *
  * A body is built by a callback, which gets the body's builder and a call that stands inside it.
- * That call's operands, and the tensors that a nested source graph takes from around it, are passed
+ * That call's operands, and the tensors that a nested raw graph takes from around it, are passed
  * in as they are first used. Pass any other value of an outer graph through mop_import().
  *
  * A callback may run more than once, or not at all. After a failure all results are poison.
@@ -16,7 +16,7 @@ G_BEGIN_DECLS
 MOP_API MopValue *mop_import (MopCall *call, MopValue *value);
 
 /* Translates @graph in place. It fails unless the graph has that many inputs and outputs. */
-MOP_API void mop_call_graph (MopCall *call, MopSourceGraph *graph, const MopItem *arguments,
+MOP_API void mop_call_graph (MopCall *call, MopRawGraph *graph, const MopItem *arguments,
                              guint n_arguments, MopItem *results, guint n_results);
 
 typedef void (*MopBranchFunc) (MopBuilder *b, MopCall *call, gboolean taken, MopItem *results,

@@ -6,11 +6,10 @@
  */
 #pragma once
 
+#include "../../core/pipeline/model-file.h"
 #include "control.h"
 
 G_BEGIN_DECLS
-
-typedef struct _MopModelFile MopModelFile;
 
 typedef enum
 {
@@ -45,8 +44,8 @@ typedef struct
 
   /* @head holds the file's first @size bytes, then a NUL. For a folder it is empty. */
   MopProbe (*probe) (MopModelFile *file, const char *head, gsize size);
-  /* Fills the source's graph. The driver adds the file's name to an error. */
-  gboolean (*read) (MopSource *source, MopModelFile *file, GError **error);
+  /* Fills the raw model's graph. */
+  gboolean (*read) (MopRawModel *model, MopModelFile *file, GError **error);
 
   const MopTranslator *const *tables; /* NULL-terminated */
 
@@ -55,12 +54,14 @@ typedef struct
   const MopDomain *domains;       /* ends with an empty one; any other domain has no last version */
   const char *harmless;           /* as in a row, for every op */
   /* The row of a node that no table has, or NULL. */
-  const MopTranslator *(*find_translator) (const MopSourceNode *node);
+  const MopTranslator *(*find_translator) (const MopRawNode *node);
   /* Runs after the user's cuts, shapes and values are applied and before translation: the place to
    * work out an input's rank from its users, or to restructure control flow. */
-  gboolean (*prepare) (MopSource *source, GError **error);
+  gboolean (*prepare) (MopRawModel *model, GError **error);
   /* Edits the translated graph, Results included. */
-  void (*finish) (MopBuilder *b, MopSource *source);
+  void (*finish) (MopBuilder *b, MopRawModel *model);
+  /* In place of `read` and `tables`, for a file that holds Mop's own graph. It cannot be cut. */
+  MopGraph *(*load) (MopModelFile *file, GError **error);
 } MopFormat;
 
 /* The built-in formats; NULL-terminated. */
@@ -87,6 +88,9 @@ typedef struct
   gpointer user_data;
   GCancellable *cancellable;
 } MopRequest;
+
+/* Checks the spelling of a request, before there is a model. */
+MOP_API gboolean mop_request_check (const MopRequest *request, GError **error);
 
 MOP_API MopGraph *mop_format_convert (const MopFormat *format, MopModelFile *file,
                                       const MopRequest *request, GError **error);

@@ -1,8 +1,13 @@
 sources += custom_target(input: 'wire.proto', kwargs: schema)
+sources += files(
+  'attributes.c', 'body.c', 'branch.c', 'cutting.c', 'detect.c', 'driver.c', 'index.c', 'loop.c',
+  'operands.c', 'places.c', 'plan.c', 'proto-tensor.c', 'proto.c', 'raw.c', 'request.c', 'scope.c',
+  'support.c',
+)
 headers += [
   'frontend/common/control.h',
   'frontend/common/format.h',
-  'frontend/common/source.h',
+  'frontend/common/raw.h',
   'frontend/common/translator.h',
 ]
 subdir('lower')

@@ -17,7 +17,7 @@
 #pragma once
 
 #include "../../core/graph/idioms.h"
-#include "source.h"
+#include "raw.h"
 
 G_BEGIN_DECLS
 
@@ -71,8 +71,8 @@ typedef struct
 struct _MopCall
 {
   MopBuilder *b;
-  MopSource *source;
-  const MopSourceNode *node;
+  MopRawModel *model;
+  const MopRawNode *node;
   const MopTranslator *row;
   gint version;
   guint n_args, n_outputs; /* those left out included */
@@ -111,12 +111,12 @@ MOP_API MopItem mop_bundle (MopCall *call, const char *kind, MopValue *const *va
                             guint n_values, gconstpointer data);
 
 /* Attributes. Integers count as floats, and a single value as a list of one. Lists and strings live
- * as long as the source. */
+ * as long as the raw model. */
 
 /* This marks it as read too. */
 MOP_API gboolean mop_has_attr (MopCall *call, const char *name);
 /* Of any kind; NULL if there is none. */
-MOP_API const MopSourceAttr *mop_get_attr (MopCall *call, const char *name);
+MOP_API const MopRawAttr *mop_get_attr (MopCall *call, const char *name);
 
 MOP_API gint64 mop_get_int (MopCall *call, const char *name, gint64 fallback);
 MOP_API gboolean mop_get_bool (MopCall *call, const char *name, gboolean fallback);
@@ -138,7 +138,7 @@ MOP_API gdouble mop_need_float (MopCall *call, const char *name);
 MOP_API const char *mop_need_string (MopCall *call, const char *name);
 MOP_API MopInts mop_need_ints (MopCall *call, const char *name);
 /* NULL on failure. */
-MOP_API const MopSourceAttr *mop_need_attr (MopCall *call, const char *name, MopSourceKind kind);
+MOP_API const MopRawAttr *mop_need_attr (MopCall *call, const char *name, MopRawKind kind);
 
 /* Checks. They need only a builder, so that the lowerings which formats share can use them. */
 

@@ -1,0 +1,139 @@
+/* From a file to a graph: read, cut, translate. */
+#include "frontend/common/driver.h"
+#include "frontend/common/detect.h"
+
+static MopItem
+add_input (MopBuilder *b, MopRawModel *model, const MopRawPort *port)
+{
+  const MopRawTensor *tensor = port->tensor;
+  MopDType dtype = tensor->has_dtype ? tensor->dtype : MOP_F32;
+  MopValue *input;
+
+  mop_builder_set_origin (b, tensor->name, NULL);
+  if (tensor->fault)
+    return mop_report_fault (b, tensor);
+  if (tensor->shape.rank == MOP_UNKNOWN_RANK)
+    mop_raw_warn (model,
+                  "the rank of input '%s' is unknown, so OpenVINO must reshape the IR before it "
+                  "can compile it; give its shape with --input_shape",
+                  mop_raw_tensor_label (tensor));
+
+  input = mop_parameter (b, port->retyped ? port->fed_as : dtype, tensor->shape,
+                         mop_raw_port_get_names (model, port), port->layout);
+  if (tensor->name)
+    mop_set_name (b, input, tensor->name);
+  return (MopItem){ mop_cast (b, input, dtype) };
+}
+
+static void
+add_output (MopBuilder *b, MopRawModel *model, const MopRawPort *port, MopItem item)
+{
+  if (item.bundle)
+    mop_refuse (b, "output '%s' is of the kind '%s', and the IR's outputs are tensors",
+                mop_raw_tensor_label (port->tensor), item.bundle->kind);
+  else
+    mop_result (b, item.value, mop_raw_port_get_names (model, port), port->layout);
+}
+
+static void
+translate_model (MopBuilder *b, MopRawModel *model)
+{
+  MopRawGraph *graph = model->graph;
+  g_autofree MopItem *arguments = g_new (MopItem, graph->inputs->len);
+  g_autofree MopItem *results = g_new (MopItem, graph->outputs->len);
+  MopBody body = { .graph = mop_builder_get_graph (b), .b = b };
+
+  for (guint i = 0; i < graph->inputs->len; i++)
+    arguments[i] = add_input (b, model, graph->inputs->pdata[i]);
+  model->n_translated = 0;
+  mop_translate_graph (graph, &body, NULL, arguments, results);
+  for (guint i = 0; i < graph->outputs->len; i++)
+    add_output (b, model, graph->outputs->pdata[i], results[i]);
+}
+
+MopGraph *
+mop_raw_translate (MopRawModel *self, const char *name, GError **error)
+{
+  g_autoptr (MopGraph) graph = mop_graph_new (name);
+  g_autoptr (MopBuilder) b = mop_builder_new (graph);
+
+  mop_raw_graph_forget_plan (self->graph);
+  translate_model (b, self);
+  return mop_builder_finish (b, error) ? g_steal_pointer (&graph) : NULL;
+}
+
+/* Translation stops at its first fault, and says little of what led to it. */
+static void
+explain_failure (MopRawModel *model, const GError *failure, GError **error)
+{
+  if (failure->domain == MOP_ERROR && !mop_raw_check_support (model, error))
+    return;
+  if (g_error_matches (failure, MOP_ERROR, MOP_ERROR_INVALID) && model->old_shapes->len > 0)
+    g_set_error (error, MOP_ERROR, MOP_ERROR_INVALID,
+                 "%s; the model may hold sizes that only fit its own input shapes: pass --input "
+                 "\"%s\", or cut it before this node with --output",
+                 failure->message, model->old_shapes->str);
+  else
+    g_propagate_error (error, g_error_copy (failure));
+}
+
+static gboolean
+finish_graph (MopRawModel *model, MopGraph *graph, GError **error)
+{
+  g_autoptr (MopBuilder) b = NULL;
+  GHashTableIter iter;
+  gpointer key, value;
+
+  g_hash_table_iter_init (&iter, model->metadata);
+  while (g_hash_table_iter_next (&iter, &key, &value))
+    mop_graph_set_metadata (graph, key, value);
+
+  if (!model->format->finish)
+    return TRUE;
+  b = mop_builder_new (graph);
+  model->format->finish (b, model);
+  return mop_builder_finish (b, error);
+}
+
+static MopGraph *
+load (const MopFormat *format, MopModelFile *file, const MopRequest *request, GError **error)
+{
+  if (!request->input && !request->input_shape && !request->output && !request->freeze
+      && request->batch == 0)
+    return format->load (file, error);
+  g_set_error (error, MOP_ERROR, MOP_ERROR_USAGE,
+               "the inputs and outputs of a %s model cannot be changed", format->title);
+  return NULL;
+}
+
+static gboolean
+prepare (MopRawModel *model, GError **error)
+{
+  if (model->graph->outputs->len > 0)
+    return !model->format->prepare || model->format->prepare (model, error);
+  g_set_error_literal (error, MOP_ERROR, MOP_ERROR_INVALID, "the model has no outputs");
+  return FALSE;
+}
+
+MopGraph *
+mop_format_convert (const MopFormat *format, MopModelFile *file, const MopRequest *request,
+                    GError **error)
+{
+  g_autoptr (MopRawModel) model = NULL;
+  g_autoptr (MopGraph) graph = NULL;
+  g_autoptr (GError) failure = NULL;
+
+  if (!mop_check_is_no_impostor (file, error))
+    return NULL;
+  if (format->load)
+    return load (format, file, request, error);
+
+  model = mop_raw_new (format, request);
+  if (!format->read (model, file, error) || !mop_raw_cut (model, error) || !prepare (model, error))
+    return NULL;
+
+  graph = mop_raw_translate (model, mop_model_file_get_name (file), &failure);
+  if (!graph)
+    explain_failure (model, failure, error);
+  return graph && finish_graph (model, graph, error) ? g_steal_pointer (&graph) : NULL;
+}

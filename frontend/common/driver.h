@@ -1,0 +1,113 @@
+/* What the parts of the driver share. */
+#pragma once
+
+#include "core/arena.h"
+#include "frontend/common/format.h"
+
+typedef struct _MopRawPlan MopRawPlan;
+typedef struct _MopScope MopScope;
+typedef struct _MopBody MopBody;
+typedef struct _MopIndex MopIndex;
+
+struct _MopRawModel
+{
+  const MopFormat *format;
+  const MopRequest *request;
+  MopIndex *index;
+  MopArena arena;
+  GArray *kept;
+  GHashTable *metadata;
+  MopRawGraph *graph;
+  guint64 n_nodes;      /* in all graphs */
+  guint64 n_translated; /* with each repetition of a function or a body */
+  guint depth;          /* of the graphs being translated */
+  gboolean quiet;
+  GString *old_shapes; /* those of the inputs that the user gave others */
+};
+
+MopRawModel *mop_raw_new (const MopFormat *format, const MopRequest *request);
+void mop_raw_free (MopRawModel *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (MopRawModel, mop_raw_free)
+
+/* For messages. */
+static inline const char *
+mop_raw_tensor_label (const MopRawTensor *tensor)
+{
+  return tensor->name ? tensor->name : "(unnamed)";
+}
+
+/* An unnamed node goes by the name of its first output. May be NULL. */
+const char *mop_raw_node_label (const MopRawNode *node);
+MopStrings mop_raw_port_get_names (MopRawModel *self, const MopRawPort *port);
+
+/* index.c: the rows of a format, by op */
+
+MopIndex *mop_index_new (const MopFormat *format);
+void mop_index_free (MopIndex *self);
+const MopTranslator *mop_index_find (const MopIndex *self, const MopRawNode *node);
+
+/* plan.c: what a graph's outputs need, and in which order */
+
+struct _MopRawPlan
+{
+  GPtrArray *order;    /* nodes, each after those it reads */
+  GPtrArray *captures; /* the tensors that it takes from the graphs around it */
+  guint8 *needed;      /* by tensor index */
+  GError *fault;
+};
+
+/* Computed once; forget it after an edit. */
+const MopRawPlan *mop_raw_graph_get_plan (MopRawGraph *graph);
+void mop_raw_graph_forget_plan (MopRawGraph *graph);
+/* Fails if the outputs of the model need any op that has no translator, and names them all. */
+gboolean mop_raw_check_support (MopRawModel *self, GError **error);
+
+/* scope.c: one translation of one raw graph */
+
+/* A graph under construction: the model's, or the body of a branch or a loop. */
+struct _MopBody
+{
+  MopBody *outer;
+  MopGraph *graph;
+  MopBuilder *b;
+  GHashTable *stand_ins; /* from the values of outer graphs to their Parameters or Consts here */
+  GPtrArray *imports;    /* the values that those Parameters stand for, in order */
+};
+
+struct _MopScope
+{
+  MopRawGraph *graph;
+  MopBody *body;
+  MopScope *outer;       /* where to look for the names that this graph does not define */
+  const MopCall *caller; /* of the function that this is, or is nested in */
+  MopRawAttr *defaults;  /* that function's */
+  MopItem *items;        /* by tensor index */
+};
+
+/* Translates @graph into @body. @caller is NULL for the model's own graph. */
+void mop_translate_graph (MopRawGraph *graph, MopBody *body, const MopCall *caller,
+                          const MopItem *arguments, MopItem *results);
+extern const MopBundle mop_left_out;
+MopItem mop_scope_find (MopCall *call, const MopRawTensor *tensor);
+void mop_call_set_origin (const MopCall *call);
+MopItem mop_report_fault (MopBuilder *b, const MopRawTensor *tensor);
+/* Makes each of @items the poison value. */
+void mop_poison_items (MopBuilder *b, MopItem *items, guint n_items);
+
+/* attributes.c */
+
+void mop_call_check_attrs (MopCall *call);
+
+/* body.c */
+
+MopItem mop_import_item (MopCall *call, MopItem item);
+
+/* driver.c */
+
+/* The model as it stands, with no final edits by its format. */
+MopGraph *mop_raw_translate (MopRawModel *self, const char *name, GError **error);
+
+/* cutting.c */
+
+/* Applies the request's inputs, shapes, outputs, frozen values and batch size. */
+gboolean mop_raw_cut (MopRawModel *self, GError **error);

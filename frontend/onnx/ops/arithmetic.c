@@ -1,0 +1,218 @@
+/* Arithmetic, logic and comparisons, element by element. */
+#include "frontend/onnx/onnx.h"
+
+#include <math.h>
+
+static gboolean
+is_narrow_integer (MopDType dtype)
+{
+  return mop_dtype_is_integer (dtype) && mop_dtype_bits (dtype) <= 16;
+}
+
+/* Until opset 7 the second operand could be laid along the first from `axis` on. */
+static MopValue *
+second_operand (MopBuilder *b, MopCall *call)
+{
+  MopValue *y = mop_arg (call, 1);
+  gint rank;
+
+  if (call->version >= 7)
+    return y;
+  if (mop_has_attr (call, "axis") + mop_get_bool (call, "broadcast", FALSE) < 2
+      || mop_dim_is (mop_shape_count (y->shape), 1))
+    return y;
+  rank = mop_need_rank (b, mop_arg (call, 0));
+  return mop_align_operand (b, y, mop_need_axis (b, mop_need_int (call, "axis"), rank), rank);
+}
+
+static MopValue *
+apply (MopBuilder *b, MopOp op, MopValue *x, MopValue *y)
+{
+  return mop_build (b, op, (MopValue *[]){ x, y }, 2, NULL);
+}
+
+static MopValue *
+translate_binary (MopBuilder *b, MopCall *call)
+{
+  MopValue *x = mop_arg (call, 0);
+
+  return apply (b, call->row->variant, x, second_operand (b, call));
+}
+
+/* Narrow integers wrap around in ONNX, where the runtime would saturate them. */
+static MopValue *
+apply_wrapping (MopBuilder *b, MopOp op, MopValue *x, MopValue *y)
+{
+  MopDType dtype = x->dtype;
+
+  if (!is_narrow_integer (dtype) || y->dtype != dtype)
+    return apply (b, op, x, y);
+  x = mop_cast (b, x, MOP_I32);
+  return mop_onnx_wrap (b, apply (b, op, x, mop_cast (b, y, MOP_I32)), dtype);
+}
+
+static MopValue *
+translate_wrapping (MopBuilder *b, MopCall *call)
+{
+  MopValue *x = mop_arg (call, 0);
+
+  return apply_wrapping (b, call->row->variant, x, second_operand (b, call));
+}
+
+static MopValue *
+translate_pow (MopBuilder *b, MopCall *call)
+{
+  MopValue *x = mop_arg (call, 0), *y = second_operand (b, call), *base;
+
+  if (mop_dtype_is_float (x->dtype) || !mop_dtype_is_float (y->dtype))
+    return mop_power (b, x, mop_cast (b, y, x->dtype));
+  base = mop_cast (b, x, MOP_F32);
+  return mop_cast (b, mop_power (b, base, mop_cast (b, y, MOP_F32)), x->dtype);
+}
+
+static MopValue *
+translate_mod (MopBuilder *b, MopCall *call)
+{
+  MopValue *x = mop_arg (call, 0), *y = mop_arg (call, 1);
+
+  return mop_get_bool (call, "fmod", FALSE) ? mop_mod (b, x, y) : mop_floor_mod (b, x, y);
+}
+
+static MopValue *
+translate_bit_shift (MopBuilder *b, MopCall *call)
+{
+  MopValue *x = mop_arg (call, 0), *y = mop_arg (call, 1);
+
+  mop_need_string (call, "direction");
+  if (mop_get_choice (call, "direction", "LEFT RIGHT", 0) == 0)
+    return apply_wrapping (b, MOP_OP_BitwiseLeftShift, x, y);
+  return mop_bitwise_right_shift (b, x, y);
+}
+
+static MopValue *
+translate_variadic (MopBuilder *b, MopCall *call)
+{
+  MopValue *result = mop_arg (call, 0);
+
+  for (guint i = 1; i < call->n_args; i++)
+    result = apply (b, call->row->variant, result, mop_arg (call, i));
+  return result;
+}
+
+static MopValue *
+translate_mean (MopBuilder *b, MopCall *call)
+{
+  MopValue *sum = translate_variadic (b, call);
+
+  return mop_divide (b, sum, mop_scalar_like (b, sum, call->n_args));
+}
+
+static MopValue *
+translate_reciprocal (MopBuilder *b, MopCall *call)
+{
+  MopValue *x = mop_arg (call, 0);
+
+  return mop_divide (b, mop_scalar_like (b, x, 1), x);
+}
+
+static MopValue *
+translate_is_inf (MopBuilder *b, MopCall *call)
+{
+  return mop_is_inf (b, mop_arg (call, 0), mop_get_bool (call, "detect_negative", TRUE),
+                     mop_get_bool (call, "detect_positive", TRUE));
+}
+
+static MopValue *
+translate_round (MopBuilder *b, MopCall *call)
+{
+  return mop_round (b, mop_arg (call, 0), MOP_ROUND_HALF_TO_EVEN);
+}
+
+static MopValue *
+clip_limit (MopBuilder *b, MopCall *call, const char *name, guint index)
+{
+  if (call->version >= 11)
+    return mop_optional_arg (call, index);
+  if (!mop_has_attr (call, name))
+    return NULL;
+  return mop_scalar_like (b, mop_arg (call, 0), mop_need_float (call, name));
+}
+
+static gboolean
+get_finite_constant (const MopValue *limit, gdouble *number)
+{
+  return limit && mop_rank (limit) == 0 && mop_value_is_constant (limit)
+         && mop_value_get_float (limit, number) && isfinite (*number);
+}
+
+/* If the limits cross, the upper one wins. */
+static MopValue *
+translate_clip (MopBuilder *b, MopCall *call)
+{
+  MopValue *x = mop_arg (call, 0);
+  MopValue *low = clip_limit (b, call, "min", 1), *high = clip_limit (b, call, "max", 2);
+  gdouble min, max;
+
+  if (mop_dtype_is_float (x->dtype) && get_finite_constant (low, &min)
+      && get_finite_constant (high, &max) && min <= max)
+    return mop_clamp (b, x, min, max);
+  if (low)
+    x = mop_maximum (b, x, mop_as_scalar (b, low));
+  return high ? mop_minimum (b, x, mop_as_scalar (b, high)) : x;
+}
+
+/* clang-format off */
+const MopTranslator mop_onnx_arithmetic[] = {
+  { "Abs",            1,  MOP_SAME_AS (Abs) },
+  { "Acos",           7,  MOP_SAME_AS (Acos) },
+  { "Acosh",          9,  MOP_SAME_AS (Acosh) },
+  { "Add",            1,  translate_wrapping, MOP_OP_Add },
+  { "And",            1,  translate_binary, MOP_OP_LogicalAnd },
+  { "Asin",           7,  MOP_SAME_AS (Asin) },
+  { "Asinh",          9,  MOP_SAME_AS (Asinh) },
+  { "Atan",           7,  MOP_SAME_AS (Atan) },
+  { "Atanh",          9,  MOP_SAME_AS (Atanh) },
+  { "BitShift",       11, translate_bit_shift },
+  { "BitwiseAnd",     18, MOP_SAME_AS (BitwiseAnd) },
+  { "BitwiseNot",     18, MOP_SAME_AS (BitwiseNot) },
+  { "BitwiseOr",      18, MOP_SAME_AS (BitwiseOr) },
+  { "BitwiseXor",     18, MOP_SAME_AS (BitwiseXor) },
+  { "Ceil",           1,  MOP_SAME_AS (Ceiling) },
+  { "Clip",           1,  translate_clip },
+  { "Cos",            7,  MOP_SAME_AS (Cos) },
+  { "Cosh",           9,  MOP_SAME_AS (Cosh) },
+  { "Div",            1,  translate_binary, MOP_OP_Divide },
+  { "Equal",          1,  translate_binary, MOP_OP_Equal },
+  { "Erf",            9,  MOP_SAME_AS (Erf) },
+  { "Exp",            1,  MOP_SAME_AS (Exp) },
+  { "Floor",          1,  MOP_SAME_AS (Floor) },
+  { "Greater",        1,  translate_binary, MOP_OP_Greater },
+  { "GreaterOrEqual", 12, MOP_SAME_AS (GreaterEqual) },
+  { "IsInf",          10, translate_is_inf },
+  { "IsNaN",          9,  MOP_SAME_AS (IsNaN) },
+  { "Less",           1,  translate_binary, MOP_OP_Less },
+  { "LessOrEqual",    12, MOP_SAME_AS (LessEqual) },
+  { "Log",            1,  MOP_SAME_AS (Log) },
+  { "Max",            1,  translate_variadic, MOP_OP_Maximum },
+  { "Mean",           1,  translate_mean, MOP_OP_Add },
+  { "Min",            1,  translate_variadic, MOP_OP_Minimum },
+  { "Mod",            10, translate_mod },
+  { "Mul",            1,  translate_wrapping, MOP_OP_Multiply },
+  { "Neg",            1,  MOP_SAME_AS (Negative) },
+  { "Not",            1,  MOP_SAME_AS (LogicalNot) },
+  { "Or",             1,  translate_binary, MOP_OP_LogicalOr },
+  { "Pow",            1,  translate_pow },
+  { "Reciprocal",     1,  translate_reciprocal },
+  { "Round",          11, translate_round },
+  { "Sign",           9,  MOP_SAME_AS (Sign) },
+  { "Sin",            7,  MOP_SAME_AS (Sin) },
+  { "Sinh",           9,  MOP_SAME_AS (Sinh) },
+  { "Sqrt",           1,  MOP_SAME_AS (Sqrt) },
+  { "Sub",            1,  translate_wrapping, MOP_OP_Subtract },
+  { "Sum",            1,  translate_variadic, MOP_OP_Add },
+  { "Tan",            7,  MOP_SAME_AS (Tan) },
+  { "Where",          9,  MOP_SAME_AS (Select) },
+  { "Xor",            1,  translate_binary, MOP_OP_LogicalXor },
+  { NULL },
+};
+/* clang-format on */

@@ -1,0 +1,86 @@
+/* Changes of element type. */
+#include "frontend/common/lower/quantization.h"
+#include "frontend/onnx/onnx.h"
+
+#include <math.h>
+
+MopValue *
+mop_onnx_wrap (MopBuilder *b, MopValue *x, MopDType dtype)
+{
+  gdouble range = ldexp (1, (int)mop_dtype_bits (dtype));
+  gdouble half = mop_dtype_is_signed (dtype) ? range / 2 : 0;
+
+  if (mop_value_is_constant (x))
+    return mop_cast (b, x, dtype);
+  x = mop_affine (b, mop_cast (b, x, MOP_I32), 1, half);
+  x = mop_bitwise_and (b, x, mop_scalar_like (b, x, range - 1));
+  return mop_cast (b, mop_affine (b, x, 1, -half), dtype);
+}
+
+static gboolean
+may_overflow (MopDType from, MopDType to)
+{
+  if (!mop_dtype_is_integer (from) || !mop_dtype_is_integer (to) || mop_dtype_bits (to) > 16)
+    return FALSE;
+  if (mop_dtype_is_signed (from) == mop_dtype_is_signed (to))
+    return mop_dtype_bits (from) > mop_dtype_bits (to);
+  return mop_dtype_is_signed (from) || mop_dtype_bits (from) >= mop_dtype_bits (to);
+}
+
+static MopValue *
+cast (MopBuilder *b, MopCall *call, MopDType dtype)
+{
+  MopValue *x = mop_arg (call, 0);
+  gboolean saturates = mop_get_bool (call, "saturate", TRUE);
+
+  if (x->dtype == dtype)
+    return x;
+  if (dtype == MOP_F8E8M0)
+    return mop_refuse (b, "the IR cannot round to float8e8m0 as ONNX does");
+  if (saturates && (dtype == MOP_F8E4M3 || dtype == MOP_F8E5M2))
+    return mop_saturate (b, mop_cast (b, x, MOP_F32), dtype);
+  if (dtype == MOP_BOOLEAN && mop_dtype_bits (x->dtype) >= 16)
+    return mop_not_equal (b, x, mop_scalar_like (b, x, 0));
+  if (mop_dtype_is_float (x->dtype) && (dtype == MOP_I4 || dtype == MOP_U4))
+    return mop_onnx_wrap (b, mop_round (b, x, MOP_ROUND_HALF_TO_EVEN), dtype);
+  return may_overflow (x->dtype, dtype) ? mop_onnx_wrap (b, x, dtype) : mop_cast (b, x, dtype);
+}
+
+static MopValue *
+translate_cast (MopBuilder *b, MopCall *call)
+{
+  if (mop_need_int (call, "to") == 0)
+    return mop_fail (b, "attribute 'to' names no type");
+  return cast (b, call, mop_onnx_get_dtype (call, "to", MOP_F32));
+}
+
+static MopValue *
+translate_cast_like (MopBuilder *b, MopCall *call)
+{
+  return cast (b, call, mop_arg (call, 1)->dtype);
+}
+
+static MopValue *
+translate_bit_cast (MopBuilder *b, MopCall *call)
+{
+  MopValue *x = mop_arg (call, 0);
+  MopDType dtype = mop_onnx_get_dtype (call, "to", x->dtype);
+
+  if (mop_dtype_bits (dtype) != mop_dtype_bits (x->dtype))
+    return mop_fail (b, "%s and %s differ in width", mop_dtype_name (x->dtype),
+                     mop_dtype_name (dtype));
+  if (dtype != x->dtype
+      && (mop_dtype_is_float (dtype) || mop_dtype_is_float (x->dtype)
+          || mop_dtype_bits (dtype) > 16))
+    return mop_refuse (b, "the IR cannot read the bits of %s as %s", mop_dtype_name (x->dtype),
+                       mop_dtype_name (dtype));
+  return cast (b, call, dtype);
+}
+
+/* `round_mode` speaks only of float8e8m0, which is refused. */
+const MopTranslator mop_onnx_casting[] = {
+  { "BitCast", 26, translate_bit_cast },
+  { "Cast", 6, translate_cast, .harmless = "round_mode" },
+  { "CastLike", 15, translate_cast_like, .harmless = "round_mode" },
+  { NULL },
+};

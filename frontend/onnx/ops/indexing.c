@@ -1,0 +1,188 @@
+/* Ops that read or write elements by index. */
+#include "frontend/common/lower/layout.h"
+#include "frontend/onnx/onnx.h"
+
+static gboolean
+has_no_negatives (const MopValue *indices)
+{
+  MopInts known;
+
+  if (!mop_value_is_constant (indices) || !mop_value_get_ints (indices, &known))
+    return FALSE;
+  for (guint i = 0; i < known.n; i++)
+    if (known.at[i] < 0)
+      return FALSE;
+  return TRUE;
+}
+
+/* Of the IR's ops only Gather is sure to take indices that count from the end. */
+static MopValue *
+from_start (MopBuilder *b, MopValue *indices, MopValue *sizes)
+{
+  MopValue *is_negative;
+
+  if (has_no_negatives (indices))
+    return indices;
+  is_negative = mop_less (b, indices, mop_scalar_like (b, indices, 0));
+  sizes = mop_cast (b, sizes, indices->dtype);
+  return mop_select (b, is_negative, mop_add (b, indices, sizes), indices);
+}
+
+/* The same for tuples of indices into the axes of @x from @first on. */
+static MopValue *
+tuples_from_start (MopBuilder *b, MopValue *indices, MopValue *x, gint64 first)
+{
+  gint64 length = mop_need_size (b, indices, -1);
+
+  return from_start (b, indices, mop_size_range (b, x, first, first + length));
+}
+
+static MopValue *
+translate_gather (MopBuilder *b, MopCall *call)
+{
+  MopValue *x = mop_arg (call, 0);
+
+  return mop_take (b, x, mop_arg (call, 1), mop_get_int (call, "axis", 0));
+}
+
+/* ONNX lets the indices be smaller than the data on the other axes too. */
+static MopValue *
+crop_to_indices (MopBuilder *b, MopValue *x, MopValue *indices, gint64 axis)
+{
+  gint64 axes[MOP_MAX_RANK];
+  MopValue *starts, *ends, *steps;
+  guint n = 0;
+
+  for (gint i = 0; i < mop_rank (x); i++)
+    if (i != axis && !mop_dim_equal (mop_dim_of (x, i), mop_dim_of (indices, i)))
+      axes[n++] = i;
+  if (n == 0)
+    return x;
+  starts = mop_vector (b, mop_repeat (b, 0, n));
+  ends = mop_sizes (b, indices, (MopInts){ axes, n });
+  steps = mop_vector (b, mop_repeat (b, 1, n));
+  return mop_slice (b, x, starts, ends, steps, mop_vector (b, (MopInts){ axes, n }));
+}
+
+static MopValue *
+translate_gather_elements (MopBuilder *b, MopCall *call)
+{
+  MopValue *x = mop_arg (call, 0), *indices = mop_arg (call, 1);
+  gint64 axis = mop_need_axis (b, mop_get_int (call, "axis", 0), mop_need_rank (b, x));
+
+  indices = from_start (b, indices, mop_size (b, x, axis));
+  return mop_gather_elements (b, crop_to_indices (b, x, indices, axis), indices, axis);
+}
+
+static MopValue *
+translate_gather_nd (MopBuilder *b, MopCall *call)
+{
+  MopValue *x = mop_arg (call, 0);
+  gint64 batch_dims = mop_get_int (call, "batch_dims", 0);
+
+  return mop_gather_nd (b, x, tuples_from_start (b, mop_arg (call, 1), x, batch_dims), batch_dims);
+}
+
+static MopScatterReduction
+get_reduction (MopCall *call)
+{
+  static const MopScatterReduction reductions[] = { MOP_SCATTER_NONE, MOP_SCATTER_SUM,
+                                                    MOP_SCATTER_PROD, MOP_SCATTER_MAX,
+                                                    MOP_SCATTER_MIN };
+
+  return reductions[mop_get_choice (call, "reduction", "none add mul max min", 0)];
+}
+
+static MopValue *
+translate_scatter_elements (MopBuilder *b, MopCall *call)
+{
+  MopValue *x = mop_arg (call, 0), *indices = mop_arg (call, 1), *updates = mop_arg (call, 2);
+
+  return mop_scatter_elements_update (b, x, indices, updates,
+                                      mop_index (b, mop_get_int (call, "axis", 0)),
+                                      get_reduction (call), TRUE);
+}
+
+static MopValue *
+translate_scatter_nd (MopBuilder *b, MopCall *call)
+{
+  MopValue *x = mop_arg (call, 0), *indices = mop_arg (call, 1);
+
+  return mop_scatter_nd_update (b, x, indices, mop_arg (call, 2), get_reduction (call));
+}
+
+/* The runtime rejects a length of 0, which reverses as little as 1 does. */
+static MopValue *
+translate_reverse_sequence (MopBuilder *b, MopCall *call)
+{
+  gint64 batch_axis = mop_get_int (call, "batch_axis", 1);
+  gint64 time_axis = mop_get_int (call, "time_axis", 0);
+  MopValue *x = mop_arg (call, 0), *lengths = mop_arg (call, 1);
+
+  lengths = mop_maximum (b, lengths, mop_scalar_like (b, lengths, 1));
+  return mop_reverse_sequence (b, x, lengths, batch_axis, time_axis);
+}
+
+static MopValue *
+translate_one_hot (MopBuilder *b, MopCall *call)
+{
+  MopValue *indices = mop_cast (b, mop_arg (call, 0), MOP_I64);
+  MopValue *depth = mop_cast (b, mop_as_scalar (b, mop_arg (call, 1)), MOP_I64);
+  MopValue *values = mop_arg (call, 2);
+  MopValue *off = mop_take (b, values, mop_index (b, 0), 0);
+  MopValue *on = mop_take (b, values, mop_index (b, 1), 0);
+  gint64 axis = mop_get_int (call, "axis", -1);
+
+  indices = from_start (b, indices, depth);
+  if (mop_value_is_constant (values))
+    return mop_one_hot (b, indices, depth, on, off, axis);
+  /* The runtime's op takes only constants for these. */
+  values =
+      mop_one_hot (b, indices, depth, mop_scalar (b, MOP_I32, 1), mop_scalar (b, MOP_I32, 0), axis);
+  return mop_select (b, mop_cast (b, values, MOP_BOOLEAN), on, off);
+}
+
+/* For each element of the last two axes of @x, how far it lies right of the main diagonal. */
+static MopValue *
+diagonals (MopBuilder *b, MopValue *x)
+{
+  MopValue *rows = mop_add_axes (b, mop_iota (b, mop_size (b, x, -2), MOP_I64), MOP_INTS (1));
+
+  return mop_subtract (b, mop_iota (b, mop_size (b, x, -1), MOP_I64), rows);
+}
+
+static MopValue *
+translate_trilu (MopBuilder *b, MopCall *call)
+{
+  MopValue *x = mop_arg (call, 0), *k = mop_optional_arg (call, 1), *offsets = diagonals (b, x);
+  MopValue *edge = k ? mop_as_scalar (b, k) : mop_index (b, 0);
+  MopValue *kept = mop_get_bool (call, "upper", TRUE) ? mop_greater_equal (b, offsets, edge)
+                                                      : mop_less_equal (b, offsets, edge);
+
+  return mop_select (b, kept, x, mop_scalar_like (b, x, 0));
+}
+
+static MopValue *
+translate_eye_like (MopBuilder *b, MopCall *call)
+{
+  MopValue *x = mop_arg (call, 0), *offsets = diagonals (b, x);
+
+  return mop_cast (b, mop_equal (b, offsets, mop_index (b, mop_get_int (call, "k", 0))),
+                   mop_onnx_get_dtype (call, "dtype", x->dtype));
+}
+
+/* clang-format off */
+const MopTranslator mop_onnx_indexing[] = {
+  { "EyeLike",         9,  translate_eye_like },
+  { "Gather",          1,  translate_gather },
+  { "GatherElements",  11, translate_gather_elements },
+  { "GatherND",        11, translate_gather_nd },
+  { "OneHot",          9,  translate_one_hot },
+  { "ReverseSequence", 10, translate_reverse_sequence },
+  { "Scatter",         9,  translate_scatter_elements },
+  { "ScatterElements", 11, translate_scatter_elements },
+  { "ScatterND",       11, translate_scatter_nd },
+  { "Trilu",           14, translate_trilu },
+  { NULL },
+};
+/* clang-format on */
