@@ -1,6 +1,7 @@
 /* `middle` and `back`: the elements that run a group of passes. */
-#include <errno.h>
+#include "elements/group.h"
 
+#include <errno.h>
 #include "core/pipeline/define.h"
 #include "elements/passes.h"
 #include "serializer/text/to-text.h"
@@ -90,6 +91,13 @@ mop_group_start (MopElement *element, GError **error)
         g_ptr_array_add (self->passes, (gpointer)pass);
     }
   return TRUE;
+}
+
+const GPtrArray *
+mop_group_get_passes (MopElement *element)
+{
+  return G_TYPE_CHECK_INSTANCE_TYPE (element, mop_group_get_type ()) ? ((MopGroup *)element)->passes
+                                                                     : NULL;
 }
 
 /* Running them */

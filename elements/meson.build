@@ -25,6 +25,7 @@ headers += ['elements/pass-object.h']
 introspected += files('pass-object.h')
 
 subdir('preprocess')
+subdir('verify')
 sources += files('textsink.c')
 elements += {'textsink': 'mop_text_sink'}
 

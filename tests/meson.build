@@ -17,3 +17,5 @@ foreach path : c_tests
   )
   test(path, program, protocol: 'tap', timeout: 300, env: ['G_TEST_SRCDIR=' + meson.current_source_dir()])
 endforeach
+
+shared_module('wrong-pass', 'e2e/wrong-pass.c', dependencies: mop_dep)

@@ -1,0 +1,27 @@
+/* Doing again what a pipeline did to a model, or only the first part of it. */
+#pragma once
+
+#include "core/pipeline/kinds.h"
+
+G_BEGIN_DECLS
+
+/* The parser and the transforms that lead to @element, in that order; NULL if there is no parser.
+ */
+GPtrArray *mop_list_upstream (MopElement *element);
+
+typedef struct _MopReplay MopReplay;
+
+/* @upstream is running, and has made a graph from @file. */
+MopReplay *mop_replay_new (const GPtrArray *upstream, MopModelFile *file, GCancellable *cancellable,
+                           GError **error);
+void mop_replay_free (MopReplay *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (MopReplay, mop_replay_free)
+
+/* A step is a pass or an element that should leave the model's answers as they are. */
+guint mop_replay_count_steps (const MopReplay *self);
+/* "pass 'fold-scale'" or "element 'compress0'" */
+char *mop_replay_describe_step (const MopReplay *self, guint index);
+/* The lowered graph that the first @n_steps give. With none, it is unoptimized and uncompressed. */
+MopGraph *mop_replay_run (const MopReplay *self, guint n_steps, GError **error);
+
+G_END_DECLS

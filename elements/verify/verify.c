@@ -1,0 +1,280 @@
+#include "core/graph/port.h"
+#include "core/pipeline/registry.h"
+#include "elements/preprocess/settings.h"
+#include "elements/verify/replay.h"
+#include "elements/verify/runtime.h"
+#include "elements/verify/samples.h"
+#include "elements/work.h"
+
+#include <math.h>
+
+#define UNOPTIMIZED "the unoptimized graph's"
+#define EXPECTED "the expected one"
+
+typedef struct
+{
+  MopTransform parent;
+  char *inputs, *expected, *library;
+  gdouble tolerance;
+  MopRuntime *runtime; /* these two once it has started */
+  GPtrArray *upstream;
+} MopVerify;
+
+/* The examination of one model. Lists hold a MopTensor for each port. */
+typedef struct
+{
+  MopVerify *verify;
+  gdouble tolerance;
+  GPtrArray *inputs;
+  GPtrArray *expected;  /* the user's, with NULL for outputs that have none */
+  GPtrArray *reference; /* what the unoptimized graph gives */
+  GPtrArray *report;    /* a line for each comparison that passed in the last trial */
+  MopReplay *replay;
+} Exam;
+
+static void
+exam_clear (Exam *exam)
+{
+  g_clear_pointer (&exam->inputs, g_ptr_array_unref);
+  g_clear_pointer (&exam->expected, g_ptr_array_unref);
+  g_clear_pointer (&exam->reference, g_ptr_array_unref);
+  g_clear_pointer (&exam->report, g_ptr_array_unref);
+  g_clear_pointer (&exam->replay, mop_replay_free);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Exam, exam_clear)
+
+/* What follows from the elements upstream */
+
+static char *
+get_upstream_property (MopVerify *self, guint index, const char *kind, const char *property)
+{
+  g_auto (GValue) value = G_VALUE_INIT;
+
+  if (G_OBJECT_TYPE (self->upstream->pdata[index]) != mop_element_find_kind (kind))
+    return NULL;
+  g_object_get_property (self->upstream->pdata[index], property, &value);
+  if (G_VALUE_HOLDS_STRING (&value))
+    return g_value_dup_string (&value);
+  return g_strdup (
+      g_enum_get_value (g_type_class_peek (G_VALUE_TYPE (&value)), g_value_get_enum (&value))
+          ->value_nick);
+}
+
+static gdouble
+choose_tolerance (MopVerify *self)
+{
+  gdouble tolerance = 1e-3;
+
+  for (guint i = 0; i < self->upstream->len; i++)
+    {
+      g_autofree char *type = get_upstream_property (self, i, "compress", "type");
+
+      if (type)
+        tolerance = MAX (tolerance, g_str_equal (type, "int4") ? 0.3 : 5e-2);
+    }
+  return self->tolerance < 0 ? tolerance : self->tolerance;
+}
+
+/* Next to a mean of 128 or a scale of 255, numbers below 1 would all look alike to the model. */
+static gdouble
+choose_amplitude (MopVerify *self)
+{
+  gdouble amplitude = 1;
+
+  for (guint i = 0; i < self->upstream->len; i++)
+    {
+      g_autofree char *mean = get_upstream_property (self, i, "preprocess", "mean");
+      g_autofree char *scale = get_upstream_property (self, i, "preprocess", "scale");
+
+      amplitude = MAX (amplitude,
+                       fmax (mop_settings_find_largest (mean), mop_settings_find_largest (scale)));
+    }
+  return amplitude;
+}
+
+/* Trials */
+
+static GPtrArray *
+infer (const Exam *exam, MopGraph *graph, GError **error)
+{
+  MopWork work = { .cancellable = mop_element_get_cancellable (MOP_ELEMENT (exam->verify)) };
+
+  return mop_runtime_infer (exam->verify->runtime, graph, exam->inputs, &work, error);
+}
+
+static gboolean
+compare (Exam *exam, const char *name, MopTensor *actual, MopTensor *wanted, const char *whose,
+         GError **error)
+{
+  MopDifference difference;
+
+  if (!mop_samples_compare (actual, wanted, &difference, error))
+    return FALSE;
+
+  gdouble share = difference.error == 0 ? 0 : difference.error / difference.magnitude;
+  g_autofree char *text =
+      !difference.same_shape
+          ? g_strdup_printf ("output '%s' has another shape than %s", name, whose)
+      : difference.magnitude == 0 && share == 0
+          ? g_strdup_printf ("output '%s' equals %s, but has no finite number other than 0", name,
+                             whose)
+          : g_strdup_printf ("output '%s' is within %.2g of %s (%.2g of its largest value)", name,
+                             difference.error, whose, share);
+
+  if (share <= exam->tolerance)
+    g_ptr_array_add (exam->report, g_steal_pointer (&text));
+  else if (!difference.same_shape)
+    g_set_error_literal (error, MOP_ERROR, MOP_ERROR_INVALID, text);
+  else
+    g_set_error (error, MOP_ERROR, MOP_ERROR_INVALID,
+                 "output '%s' differs from %s by %.2g (%.2g of its largest value; %g is allowed)",
+                 name, whose, difference.error, share, exam->tolerance);
+  return share <= exam->tolerance;
+}
+
+/* Whether @graph gives the right answers; the error says how it does not. */
+static gboolean
+try_graph (Exam *exam, MopGraph *graph, GError **error)
+{
+  MopNodes results = mop_graph_get_results (graph);
+  g_autoptr (GPtrArray) outputs = infer (exam, graph, error);
+
+  g_ptr_array_set_size (exam->report, 0);
+  if (outputs && outputs->len != exam->reference->len)
+    {
+      g_set_error (error, MOP_ERROR, MOP_ERROR_INVALID, "there are %u outputs instead of %u",
+                   outputs->len, exam->reference->len);
+      return FALSE;
+    }
+  for (guint i = 0; outputs && i < outputs->len; i++)
+    {
+      const char *name = mop_port_name (results.at[i]);
+      MopTensor *actual = outputs->pdata[i], *expected = exam->expected->pdata[i];
+
+      if (!compare (exam, name, actual, exam->reference->pdata[i], UNOPTIMIZED, error)
+          || (expected && !compare (exam, name, actual, expected, EXPECTED, error)))
+        return FALSE;
+    }
+  return outputs != NULL;
+}
+
+static gboolean
+try_steps (Exam *exam, guint n_steps)
+{
+  g_autoptr (MopGraph) graph = mop_replay_run (exam->replay, n_steps, NULL);
+
+  return graph && try_graph (exam, graph, NULL);
+}
+
+/* Bisects: a graph that has gone wrong stays wrong. */
+static char *
+find_cause (Exam *exam)
+{
+  guint right = 0, wrong = mop_replay_count_steps (exam->replay);
+  g_autofree char *step = NULL;
+
+  if (!try_steps (exam, 0) || wrong == 0)
+    return g_strdup ("no pass is to blame, as the unoptimized graph fails too");
+  while (wrong - right > 1)
+    {
+      guint middle = (right + wrong) / 2;
+
+      *(try_steps (exam, middle) ? &right : &wrong) = middle;
+    }
+  step = mop_replay_describe_step (exam->replay, right);
+  return g_strdup_printf ("%s made the difference", step);
+}
+
+static gboolean
+prepare (Exam *exam, MopModelFile *file, GError **error)
+{
+  MopVerify *self = exam->verify;
+  GCancellable *cancellable = mop_element_get_cancellable (MOP_ELEMENT (self));
+  g_autoptr (MopGraph) plain = NULL;
+
+  if (!(exam->replay = mop_replay_new (self->upstream, file, cancellable, error))
+      || !(plain = mop_replay_run (exam->replay, 0, error)))
+    return FALSE;
+
+  MopNodes parameters = mop_graph_get_parameters (plain);
+
+  if (!(exam->inputs = mop_samples_load (self->inputs, parameters, error))
+      || !(exam->expected = mop_samples_load (self->expected, mop_graph_get_results (plain), error))
+      || !mop_samples_complete (exam->inputs, parameters, choose_amplitude (self), error))
+    return FALSE;
+
+  if (!(exam->reference = infer (exam, plain, error)))
+    g_prefix_error (error, "the unoptimized graph does not run on %s: ",
+                    self->inputs ? "these inputs" : "made-up inputs, so give real ones");
+  return exam->reference != NULL;
+}
+
+/* The element */
+
+static gboolean
+mop_verify_transform (MopVerify *self, MopGraph *graph, GError **error)
+{
+  g_auto (Exam) exam = { self, choose_tolerance (self) };
+  g_autoptr (GError) fault = NULL;
+
+  exam.report = g_ptr_array_new_with_free_func (g_free);
+  if (!prepare (&exam, mop_graph_get_model_file (graph), error))
+    {
+      g_prefix_error (error, "cannot verify: ");
+      return FALSE;
+    }
+
+  if (try_graph (&exam, graph, &fault))
+    for (guint i = 0; i < exam.report->len; i++)
+      mop_element_post_text (MOP_ELEMENT (self), MOP_MESSAGE_REPORT, exam.report->pdata[i]);
+  else if (fault->domain != MOP_ERROR)
+    g_propagate_error (error, g_error_copy (fault));
+  else
+    {
+      g_autofree char *cause = find_cause (&exam);
+
+      if (!g_cancellable_set_error_if_cancelled (mop_element_get_cancellable (MOP_ELEMENT (self)),
+                                                 error))
+        g_set_error (error, MOP_ERROR, MOP_ERROR_INVALID, "verification failed: %s; %s",
+                     fault->message, cause);
+    }
+  return fault == NULL;
+}
+
+static void
+mop_verify_clear (MopElement *element)
+{
+  g_clear_pointer (&((MopVerify *)element)->runtime, mop_runtime_free);
+  g_clear_pointer (&((MopVerify *)element)->upstream, g_ptr_array_unref);
+}
+
+static gboolean
+mop_verify_start (MopElement *element, GError **error)
+{
+  MopVerify *self = (MopVerify *)element;
+
+  mop_verify_clear (element);
+  if (!(self->upstream = mop_list_upstream (element)))
+    g_set_error (error, MOP_ERROR, MOP_ERROR_USAGE,
+                 "verify needs a parser upstream, to make the unoptimized graph");
+  else if (self->expected && !self->inputs)
+    g_set_error (error, MOP_ERROR, MOP_ERROR_USAGE,
+                 "verify needs the inputs that give the expected outputs");
+  else
+    self->runtime =
+        mop_runtime_open (self->library ? self->library : g_getenv ("MOP_OPENVINO"), error);
+  return self->runtime != NULL;
+}
+
+MOP_DEFINE_TRANSFORM (
+    MopVerify, mop_verify, "verify", "Run a graph on OpenVINO against its unoptimized self",
+    .accepts = "graph/back", .start = mop_verify_start, .clear = mop_verify_clear,
+    MOP_PROPS (MOP_PROP_STRING (MopVerify, inputs, NULL,
+                                "[NAME=]FILE.npy,...; other inputs get seeded numbers"),
+               MOP_PROP_STRING (MopVerify, expected, NULL, "Outputs to match as well, likewise"),
+               MOP_PROP_FLOAT (MopVerify, tolerance, -1,
+                               "The error allowed, as a share of an output's largest value; if "
+                               "negative, 0.001, or 0.05 after compress, or 0.3 after int4"),
+               MOP_PROP_STRING (MopVerify, library, NULL,
+                                "libopenvino_c.so or its folder, as MOP_OPENVINO gives it")))

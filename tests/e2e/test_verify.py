@@ -1,0 +1,122 @@
+"""verify: it passes what is right, and says who made the rest wrong."""
+
+import re
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from harness import BUILD, convert, graph, rand, reference, refusal, single
+from zoo import sample
+
+WRONG_PASS = BUILD / "tests/libwrong-pass.so"
+
+
+@pytest.fixture(autouse=True)
+def python_with_openvino(monkeypatch):
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=":")
+    monkeypatch.delenv("MOP_OPENVINO", raising=False)
+
+
+def reported(stderr):
+    return [float(share) for share in re.findall(r"\((\S+) of its largest value", stderr)]
+
+
+def test_right_conversion_reports_each_output():
+    model = graph(
+        "(float[N,4] x, int64[2] i, bool on) => (y, z, k) "
+        "{ y = MatMul(x, w)  z = Gather<axis=1>(x, i)  k = Not(on) }",
+        w=rand(4, 3),
+    )
+    said = convert(model, "--verify").stderr
+    assert re.findall(r"output '(\w)'", said) == ["y", "z", "k"]
+
+
+def test_preprocessing_is_part_of_the_reference():
+    flags = ("--mean_values=[120,110,100]", "--scale=58", "--reverse_input_channels")
+    ir = convert(sample.model(), *flags, "--layout=nchw->nhwc", "--input_type=u8", "--verify")
+    assert 0 < reported(ir.stderr)[0] < 1e-4
+
+
+def test_wrong_pass_is_named():
+    said = refusal(sample.model(), "--verify", "--extensions", WRONG_PASS)
+    assert "output 'scores' differs from the unoptimized graph's" in said
+    assert "pass 'relu-is-abs' made the difference" in said
+
+
+def test_wrong_pass_is_named_despite_compression():
+    said = refusal(sample.model(), "--verify", "--compress_to_fp16", "--extensions", WRONG_PASS)
+    assert "pass 'relu-is-abs' made the difference" in said
+
+
+def test_replay_keeps_the_settings_and_crosses_a_queue(monkeypatch):
+    monkeypatch.setenv("MOP_PLUGIN_PATH", str(WRONG_PASS))
+    line = "parse ! queue ! middle disable=relu-is-abs ! {} back ! verify"
+    convert(sample.model(), pipeline=line.format(""))
+    said = refusal(sample.model(), pipeline=line.format("pass name=relu-is-abs !"))
+    assert "element 'relu-is-abs' made the difference" in said
+
+
+def test_compression_is_named_past_the_tolerance():
+    assert reported(convert(sample.model(), "--verify", "--compress_to_fp16").stderr)[-1] > 1e-5
+    said = refusal(sample.model(), "--verify_tolerance=1e-5", "--compress_to_fp16")
+    assert "element 'compress0' made the difference" in said
+
+
+@pytest.mark.parametrize("stored", [np.asarray, np.asfortranarray, np.float64])
+def test_users_files(tmp_path, stored):
+    model, image = sample.model(), rand(3, 3, 32, 32)
+    np.save(tmp_path / "in.npy", stored(image))
+    np.save(tmp_path / "out.npy", stored(reference(model, {"image": image})["scores"]))
+    flags = ("--verify_inputs=in.npy", "--verify_expected=scores=out.npy")
+    assert "of the expected one" in convert(model, *flags, cwd=tmp_path).stderr
+
+
+@pytest.mark.parametrize(
+    ("expected", "message"),
+    [
+        ([1, 2.1], "differs from the expected one by 0.1"),
+        ([1, np.nan], "differs from the expected one by inf"),
+        ([[1, 2]], "has another shape"),
+    ],
+)
+def test_wrong_expectation_blames_no_pass(tmp_path, expected, message):
+    x = np.float32([-1, -2])
+    np.save(tmp_path / "in.npy", x)
+    np.save(tmp_path / "out.npy", expected)
+    flags = ("--verify_inputs=in.npy", "--verify_expected=out.npy")
+    said = refusal(single("Neg", x), *flags, cwd=tmp_path)
+    assert message in said
+    assert "no pass is to blame" in said
+
+
+@pytest.mark.parametrize(
+    ("inputs", "message"),
+    [
+        ("missing.npy", "missing.npy"),
+        ("short.npy", "short.npy"),
+        ("text.npy", "plain little-endian numbers"),
+        ("archive.npz", "not an .npy file"),
+        ("long.npy", "input 'x0' has the shape [2], and its file holds [3]"),
+        ("y=long.npy", "no tensor for 'y=long.npy'"),
+        ("long.npy,long.npy", "no tensor for"),
+    ],
+)
+def test_wrong_files(tmp_path, inputs, message):
+    np.save(tmp_path / "long.npy", rand(3))
+    np.save(tmp_path / "text.npy", ["a", "b"])
+    np.savez(tmp_path / "archive.npz", rand(2))
+    (tmp_path / "short.npy").write_bytes((tmp_path / "long.npy").read_bytes()[:-1])
+    assert message in refusal(single("Neg", rand(2)), "--verify_inputs", inputs, cwd=tmp_path)
+
+
+def test_scratch_files_are_removed(tmp_path, monkeypatch):
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    convert(sample.model(), "--verify")
+    assert not list(tmp_path.iterdir())
+
+
+def test_missing_library(tmp_path, monkeypatch):
+    monkeypatch.setenv("MOP_OPENVINO", str(tmp_path))
+    assert "has no libopenvino_c.so" in refusal(sample.model(), "--verify")
