@@ -51,7 +51,7 @@ relative_error (const MopWeight *weight)
 }
 
 static void
-report (MopCompress *self, MopGraph *graph, GArray *weights)
+report (MopCompress *self, GArray *weights)
 {
   g_autoptr (GHashTable) counted = g_hash_table_new (NULL, NULL);
   const MopWeight *worst = NULL;
@@ -76,11 +76,11 @@ report (MopCompress *self, MopGraph *graph, GArray *weights)
   g_autofree char *saved = g_format_size (before - MIN (after, before));
   g_autofree char *whole = g_format_size (before);
   g_autofree char *text =
-      worst ? g_strdup_printf ("%s: compressed %u weights and saved %s of %s; the largest error "
-                               "is %.3g, or %.2g%% of the largest value in %s",
-                               mop_graph_get_name (graph), g_hash_table_size (counted), saved,
-                               whole, worst->error, 100 * relative_error (worst), name_of (worst))
-            : g_strdup_printf ("%s: no weights could be compressed", mop_graph_get_name (graph));
+      worst ? g_strdup_printf ("compressed %u weights and saved %s of %s; the largest error is "
+                               "%.3g, or %.2g%% of the largest value in %s",
+                               g_hash_table_size (counted), saved, whole, worst->error,
+                               100 * relative_error (worst), name_of (worst))
+            : g_strdup ("no weights could be compressed");
   mop_element_post_text (MOP_ELEMENT (self), MOP_MESSAGE_REPORT, text);
 }
 
@@ -119,7 +119,7 @@ mop_compress_transform (MopCompress *self, MopGraph *graph, GError **error)
           ? !mop_narrow_weights (weights, how.dtype, builders, &work, error)
           : !mop_quantize_weights (weights, &how, builders, &work, error))
     return FALSE;
-  report (self, graph, weights);
+  report (self, weights);
   return replace (weights, builders, error);
 }
 

@@ -1,0 +1,165 @@
+"""Compression saves what it can, and leaves alone what it would harm."""
+
+import re
+
+import numpy as np
+import pytest
+
+from harness import HALF, check, convert, graph, rand, single
+
+HALVED = "--compress_to_fp16"
+
+
+def stored(ir):
+    """The types of the constants that are not tiny."""
+    constants = ir.attributes("Const")
+    return sorted(data["element_type"] for data in constants if int(data["size"]) > 100)
+
+
+def product(weights):
+    return single("MatMul", rand(2, len(weights)), weights)
+
+
+def changed(weights, where, factor):
+    weights[where] *= factor
+    return weights
+
+
+def test_half_is_marked_and_reported():
+    weights = rand(64, 96)
+    ir = check(product(weights), HALVED, relative=2e-3)
+    assert stored(ir) == ["f16"]
+    assert (
+        ir.tree.find(".//layer[@type='Convert']/rt_info/attribute").get("name") == "decompression"
+    )
+    assert ir.bin.read_bytes() == weights.T.astype(np.float16).tobytes()
+    error = float(re.search(r"saved 12\.3.kB.*largest error is ([^,]+),", ir.stderr)[1])
+    assert error == pytest.approx(np.abs(weights.astype(np.float16) - weights).max(), rel=0.01)
+
+
+@pytest.mark.parametrize(
+    ("where", "factor"),
+    [
+        ((3, 3), 3e8),
+        ((3, 3), 1e-12),
+        (3, 1e-9),
+        ((..., 3), 1e-9),
+        (3, 1e-6),
+        (..., 1e-6),
+        (..., 1e-25),
+    ],
+    ids=["huge", "lone tiny", "tiny row", "tiny column", "coarse row", "all coarse", "all tiny"],
+)
+def test_half_never_clamps_or_flushes(where, factor):
+    assert stored(check(product(changed(rand(64, 96), where, factor)), HALVED)) == ["f32"]
+
+
+def test_half_accepts_what_is_tiny_by_chance_or_dead():
+    weights = np.random.default_rng(0).normal(0, 0.02, (1024, 2048)).astype(np.float32)
+    assert np.abs(weights).min() < 2**-25
+    assert stored(check(product(changed(weights, 5, 1e-30)), HALVED, relative=2e-3)) == ["f16"]
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "t = Mul(x, k)  y = Sin(t)",
+        "u = Unsqueeze(x, last)  v = Unsqueeze(k, first)  t = MatMul(u, v)  y = Cos(t)",
+        "t = Mul(x, k)  y = Floor(t)",
+        "t = Add(x, k)  y = Cast<to=7>(t)",
+        "y = Greater(x, k)",
+        "y = Sub(x, k)",
+    ],
+)
+def test_half_spares_sensitive_tables(body):
+    table = rand(512, low=1, high=2000)
+    model = graph(f"(float[512] x) => (y) {{ {body} }}", k=table, first=[0], last=[1])
+    assert stored(check(model, HALVED)) == ["f32"]
+
+
+def test_half_spares_a_table_with_an_epsilon():
+    table = changed(rand(512, low=1, high=2), 7, 1e-12)
+    assert stored(check(single("Add", rand(512), table), HALVED)) == ["f32"]
+
+
+def test_half_reaches_into_bodies():
+    model = graph(
+        """(bool c, float[2,32] x) => (y) {
+            y = If(c) <then_branch = a () => (p) { p = MatMul(x, v) },
+                       else_branch = b () => (q) { q = MatMul(x, w) }>
+        }""",
+        v=rand(32, 32),
+        w=rand(32, 32),
+    )
+    assert stored(check(model, HALVED, relative=2e-3)) == ["f16", "f16"]
+
+
+def test_brain_floats_keep_the_range():
+    model = product(changed(rand(64, 96), (3, 3), 3e8))
+    assert stored(check(model, "--compress_weights=bf16", relative=1e-2)) == ["bf16"]
+
+
+def dequantized(ir, length):
+    return ir.infer({"x0": np.eye(length, dtype=np.float32)})["y0"]
+
+
+@pytest.mark.parametrize(
+    ("flags", "length", "group", "levels"),
+    [
+        (["--compress_weights=int8"], 100, 100, 255),
+        (["--compress_weights=int4"], 256, 128, 15),
+        (["--compress_weights=int4"], 192, 64, 15),
+        (["--compress_weights=int4"], 35, 35, 15),
+        (["--compress_weights=int4", "--group_size=32"], 96, 32, 15),
+        (["--compress_weights=int4", "--group_size=32"], 101, 101, 255),
+    ],
+)
+def test_integers_are_within_half_a_step(flags, length, group, levels):
+    weights = rand(length, 81) * rand(1, 81) * rand(length, 1)
+    weights[:, 0], weights[:, 1], weights[:, 2] = 0, 3, -np.abs(weights[:, 2])
+    ir = convert(single("MatMul", rand(length, length), weights), *flags)
+    assert ("u8" if levels == 255 else "u4") in stored(ir)
+
+    groups = weights.reshape(-1, group, 81)
+    step = (groups.max(1).clip(min=0) - groups.min(1).clip(max=0)) / levels
+    error = np.abs(dequantized(ir, length) - weights)
+    assert (error.reshape(groups.shape).max(1) <= 0.501 * step).all()
+
+
+@pytest.mark.parametrize("kind", ["int8", "int4"])
+def test_runtime_keeps_integers_compressed(kind):
+    ir = check(product(rand(256, 128)), f"--compress_weights={kind}", relative=0.15)
+    running = ir.request.get_compiled_model().get_runtime_model().get_ops()
+    (layer,) = (
+        op for op in running if op.get_rt_info()["layerType"].astype(str) == "FullyConnected"
+    )
+    assert layer.input(1).get_element_type().to_string() == f"u{kind[-1]}"
+
+
+def test_integers_refuse_infinity():
+    model = product(changed(rand(64, 96), (3, 3), np.inf))
+    assert stored(convert(model, "--compress_weights=int8")) == ["f32"]
+
+
+def test_tied_ends_of_a_language_model_share_eight_bits():
+    table = rand(500, 64)
+    model = graph(
+        """(int64[4] i) => (y) {
+            e = Gather(table, i)  h = MatMul(e, w)  r = Tanh(h)  y = MatMul(r, head)
+        }""",
+        table=table,
+        w=rand(64, 64) / 8,
+        head=table.T,
+    )
+    ir = check(model, "--compress_weights=int4", relative=3 * HALF)
+    large = [data for data in ir.attributes("Const") if int(data["size"]) > 2000]
+    assert sorted(data["element_type"] for data in large) == ["u4", "u8", "u8"]
+    assert ir.bin.stat().st_size < 1.5 * table.size
+
+    ir = convert(model, pipeline="parse ! middle ! back ! compress type=int4 all-layers=true")
+    assert "u8" not in stored(ir)
+
+
+def test_half_precision_models_are_quantized_too():
+    model = single("MatMul", rand(2, 64, dtype=np.float16), rand(64, 96, dtype=np.float16))
+    assert "u8" in stored(check(model, "--compress_weights=int8", relative=HALF))

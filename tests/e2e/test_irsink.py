@@ -1,0 +1,209 @@
+"""What the IR writer promises: names, metadata, shared constants, and safe output."""
+
+import fcntl
+import os
+import resource
+import signal
+import subprocess
+import time
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+
+from harness import check, convert, graph, program, rand, refusal, run, save, single
+
+PLAIN = "parse ! middle disable=all ! back disable=all"
+
+
+def renamed(model, **names):
+    for value in (*model.graph.input, *model.graph.output):
+        value.name = names.get(value.name, value.name)
+    for node in model.graph.node:
+        for ends in (node.input, node.output):
+            ends[:] = [names.get(name, name) for name in ends]
+    return model
+
+
+@pytest.mark.parametrize("name", ["a,b", '<"&amp;>', "两 é", "a\nb\tc", "end\\", "%s%n"])
+def test_names_stay_text(name):
+    model = renamed(graph("(float[2] x) => (y) { y = Relu(x) }"), x=name, y=f"{name}2")
+    ir = check(model)
+    assert ir.model.input().get_names() == {name}
+
+
+def test_characters_that_xml_lacks_are_replaced():
+    ir = convert(renamed(graph("(float[2] x) => (y) { y = Relu(x) }"), x="a\x01\ufffe"))
+    assert ir.tree.find(".//port").get("names") == "a\ufffd\ufffd"
+
+
+def test_ports_carry_exactly_their_own_names():
+    ir = check(
+        graph(
+            """(float[2] x) => (x, same, z, a) {
+                same = Identity(x)  inner = Relu(x)  z = Identity(inner)  a = Identity(inner)
+            }"""
+        )
+    )
+    assert ir.model.input().get_names() == {"x"}
+    assert [port.get_names() for port in ir.model.outputs] == [{"x"}, {"same"}, {"z"}, {"a"}]
+    names = [layer.get("name") for layer in ir.tree.iter("layer")]
+    assert len(set(names)) == len(names)
+
+
+def test_infinite_attributes_are_finite():
+    ir = check(single("Clip", rand(4), opset=6, min=-0.25, max=np.inf), pipeline=PLAIN)
+    assert "inf" not in ir.xml.read_text().replace("rt_info", "")
+
+
+def test_nan_attribute_is_refused():
+    assert "NaN" in refusal(single("Elu", rand(4), alpha=np.nan))
+
+
+def test_unknown_rank_asks_for_a_shape():
+    model = graph("(float[] x) => (y) { y = Relu(x) }")
+    assert "--input_shape" in refusal(model)
+    assert convert(model, "--input_shape=[?,3]").layers == {"Relu": 1}
+
+
+def test_only_identical_constants_are_shared():
+    table = rand(300, 300)
+    nearly = table.copy()
+    nearly[77, 77] += 1
+    model = graph(
+        "(float[300,300] x) => (p, q, r) { p = Add(x, a)  q = Mul(x, b)  r = Add(x, c) }",
+        a=table,
+        b=table,
+        c=nearly,
+    )
+    assert check(model).bin.stat().st_size == 2 * table.nbytes
+
+
+def test_weights_file_is_never_empty():
+    assert convert(single("Relu", rand(2))).bin.stat().st_size > 0
+
+
+def chain(*sizes):
+    """Products whose weights are stored transposed."""
+    shapes = list(zip(sizes, sizes[1:], strict=False))
+    nodes = " ".join(f"x{i + 1} = MatMul(x{i}, w{i})" for i in range(len(shapes)))
+    weights = {f"w{i}": rand(*shape) for i, shape in enumerate(shapes)}
+    return graph(f"(float[1,{sizes[0]}] x0) => (x{len(shapes)}) {{ {nodes} }}", **weights)
+
+
+@pytest.mark.parametrize("kind", [None, "f16", "int4"])
+def test_same_bytes_on_any_number_of_threads(kind, tmp_path):
+    model = save(chain(1280, 3001, 7, 130))
+    for threads in (1, 2, 7):
+        compress = f"! compress type={kind} threads={threads}" if kind else ""
+        line = f"filesrc location={model} ! parse ! middle ! back {compress}"
+        run("mop-launch", f"{line} ! irsink threads={threads} location={tmp_path}/{threads}/m.xml")
+    assert contents(tmp_path / "1") == contents(tmp_path / "2") == contents(tmp_path / "7")
+
+
+# Faults
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+
+def start(model, folder, *before, **options):
+    command = [*before, program("mop-convert"), model, "--output_model", folder / "m.xml"]
+    pipes = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE, "text": True}
+    return subprocess.Popen(command, **pipes, **options)
+
+
+def finish(process):
+    said = process.communicate(timeout=60)[1]
+    return process.returncode, said
+
+
+@pytest.fixture
+def folder(tmp_path):
+    """A folder with an earlier pair in it."""
+    assert finish(start(save(chain(3, 4)), tmp_path / "out"))[0] == 0
+    return tmp_path / "out"
+
+
+@pytest.mark.parametrize("limit", [300, 100_000], ids=["xml", "bin"])
+def test_file_size_limit(folder, limit):
+    earlier = contents(folder)
+    model = save(chain(2, 2) if limit == 300 else chain(200, 200))
+
+    def restrict():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit))
+
+    status, said = finish(start(model, folder, preexec_fn=restrict))
+    assert (status, "File too large" in said) == (1, True), said
+    assert contents(folder) == earlier
+
+
+def test_failure_makes_no_folders(tmp_path):
+    model = save(single("Elu", rand(4), alpha=np.nan))
+    assert finish(start(model, tmp_path / "a" / "b"))[0] == 1
+    assert not (tmp_path / "a").exists()
+
+
+def test_folder_in_the_way(folder):
+    (folder / "m.bin").unlink()
+    (folder / "m.bin").mkdir()
+    earlier = (folder / "m.xml").read_bytes()
+    status, said = finish(start(save(chain(2, 2)), folder))
+    assert (status, "m.bin: Is a directory" in said) == (1, True), said
+    assert (folder / "m.xml").read_bytes() == earlier
+
+
+@pytest.mark.skipif(os.geteuid() == 0, reason="root may write anywhere")
+def test_read_only_folder(folder):
+    earlier = contents(folder)
+    folder.chmod(0o555)
+    status, said = finish(start(save(chain(2, 2)), folder))
+    folder.chmod(0o755)
+    assert (status, "Permission denied" in said) == (1, True), said
+    assert contents(folder) == earlier
+
+
+def test_replacing_keeps_permissions(folder):
+    (folder / "m.bin").chmod(0o600)
+    assert finish(start(save(chain(2, 2)), folder))[0] == 0
+    assert (folder / "m.bin").stat().st_mode & 0o777 == 0o600
+
+
+def wait_until_writing(process, folder):
+    descriptors = f"/proc/{process.pid}/fd"
+    while process.poll() is None:
+        try:
+            targets = [os.readlink(entry.path) for entry in os.scandir(descriptors)]
+        except OSError:
+            continue
+        if any(target.startswith(f"{folder}/") for target in targets):
+            return
+        time.sleep(0.001)
+    raise AssertionError(finish(process))
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_signal_leaves_no_trace(folder, number):
+    earlier = contents(folder)
+    # While the folder is locked, the run cannot finish before the signal comes.
+    lock = os.open(folder, os.O_RDONLY)
+    fcntl.flock(lock, fcntl.LOCK_EX)
+    process = start(save(chain(500, 500)), folder)
+    wait_until_writing(process, folder)
+    process.send_signal(number)
+    status, _ = finish(process)
+    os.close(lock)
+    assert status == -number
+    assert contents(folder) == earlier
+
+
+def test_runs_at_once_never_mix_their_files(tmp_path):
+    models = [save(chain(8, 10 + i)) for i in range(6)]
+    for _ in range(3):
+        processes = [start(model, tmp_path / "out") for model in models]
+        assert [finish(process)[0] for process in processes] == [0] * len(models)
+        files = contents(tmp_path / "out")
+        assert set(files) == {"m.xml", "m.bin"}
+        data = ElementTree.fromstring(files["m.xml"]).find(".//data[@size]")
+        assert int(data.get("size")) == len(files["m.bin"])
