@@ -1,7 +1,8 @@
 #include "serializer/ir/xml.h"
 
+#include "core/xml.h"
+
 #include <libxml/chvalid.h>
-#include <libxml/parser.h>
 
 #define REPLACEMENT_CHARACTER 0xfffd
 
@@ -20,15 +21,9 @@ on_write (void *context, const char *data, int length)
 MopXml *
 mop_xml_new (const MopIrTarget *target)
 {
-  static gsize initialized;
   MopXml *self = g_new0 (MopXml, 1);
 
-  if (g_once_init_enter (&initialized))
-    {
-      xmlInitParser ();
-      g_once_init_leave (&initialized, 1);
-    }
-
+  mop_xml_init ();
   self->target = target;
   self->writer = xmlNewTextWriter (xmlOutputBufferCreateIO (on_write, NULL, self, NULL));
   /* Escaping leaves UTF-8 alone only for a document that declares it. */

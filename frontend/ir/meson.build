@@ -1,0 +1,10 @@
+formats += ['ir']
+sources += files(
+  'attributes.c',
+  'bodies.c',
+  'control.c',
+  'format.c',
+  'layers.c',
+  'reader.c',
+  'tag.c',
+)
