@@ -1,6 +1,5 @@
 /* What layers mean. Mop's ops are the IR's, so most are read straight from the op table; the rest
  * of this file brings other versions of them to that one form. */
-#include "frontend/common/lower/layout.h"
 #include "frontend/ir/ir.h"
 
 /* Reads the attributes of the row's op. */
@@ -97,10 +96,9 @@ translate_prelu (MopBuilder *b, MopCall *call)
   gint64 channels = mop_size_of (x, 1);
 
   if (mop_rank (slope) == 1 && mop_size_of (slope, 0) != 1 && mop_need_rank (b, x) > 2)
-    slope = mop_add_axes (b, slope,
-                          channels < 0 || channels == mop_size_of (slope, 0)
-                              ? mop_iota (b, 1, mop_rank (x) - 1)
-                              : MOP_INTS (0));
+    slope = channels < 0 || channels == mop_size_of (slope, 0)
+                ? mop_unsqueeze (b, slope, mop_axis_range (b, 1, mop_rank (x) - 1))
+                : mop_add_axes (b, slope, MOP_INTS (0));
   return mop_prelu (b, x, slope);
 }
 
@@ -183,12 +181,13 @@ static MopValue *
 translate_mvn_2 (MopBuilder *b, MopCall *call)
 {
   MopValue *x = mop_arg (call, 0);
-  MopInts axes = MOP_IR_GET (call, INTS, "reduction_axes").ints;
+  MopInts listed = MOP_IR_GET (call, INTS, "reduction_axes").ints;
+  MopValue *axes
+      = listed.n > 0 ? mop_vector (b, listed)
+                     : mop_axis_range (b, MOP_IR_GET (call, BOOL, "across_channels").boolean ? 1 : 2,
+                                       mop_need_rank (b, x));
 
-  if (axes.n == 0)
-    axes = mop_iota (b, MOP_IR_GET (call, BOOL, "across_channels").boolean ? 1 : 2,
-                     mop_need_rank (b, x));
-  return mop_mvn (b, x, mop_vector (b, axes), MOP_IR_GET (call, BOOL, "normalize_variance").boolean,
+  return mop_mvn (b, x, axes, MOP_IR_GET (call, BOOL, "normalize_variance").boolean,
                   MOP_IR_GET (call, FLOAT, "eps").real, MOP_EPS_INSIDE_SQRT);
 }
 

@@ -139,6 +139,20 @@ def test_file_size_limit(folder, limit):
     assert contents(folder) == earlier
 
 
+def test_full_disk(folder, tmp_path):
+    # A small file system that only this command sees, in a mount namespace of its own.
+    small = tmp_path / "small"
+    small.mkdir()
+    mount = f"mount -t tmpfs -o size=64k none {small}"
+    private = ["unshare", "--map-root-user", "--mount", "sh", "-c"]
+    if subprocess.run([*private, mount], capture_output=True).returncode:
+        pytest.skip("this system allows no private mounts")
+
+    script = f'{mount} && cp {folder}/* {small} && ! "$@" && diff -r {folder} {small}'
+    status, said = finish(start(save(chain(200, 200)), small, *private, script, "sh"))
+    assert (status, "No space left" in said) == (0, True), said
+
+
 def test_failure_makes_no_folders(tmp_path):
     model = save(single("Elu", rand(4), alpha=np.nan))
     assert finish(start(model, tmp_path / "a" / "b"))[0] == 1
