@@ -1,4 +1,4 @@
-sources += files('arena.c', 'base.c', 'output.c', 'printable.c', 'layout.c', 'suggest.c')
+sources += files('arena.c', 'base.c', 'output.c', 'printable.c', 'layout.c', 'suggest.c', 'xml.c')
 headers += ['core/base.h', 'core/layout.h', 'core/lists.h', 'core/output.h', 'core/printable.h', 'core/suggest.h']
 introspected += files('base.h')
 

@@ -11,6 +11,7 @@ schema = {
 }
 
 subdir('common')
+subdir('ir')
 subdir('onnx')
 subdir('text')
 

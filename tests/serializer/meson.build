@@ -1,1 +1,2 @@
 c_tests += ['serializer/text']
+c_tests += ['serializer/ir']
