@@ -7,6 +7,7 @@ subdir('core')
 subdir('serializer')
 subdir('frontend')
 subdir('elements')
+subdir('passes')
 
 support = static_library('support', test_support, dependencies: internal_dep, build_by_default: false)
 foreach path : c_tests

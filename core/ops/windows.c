@@ -22,18 +22,29 @@ check_list (MopBuilder *b, const MopNode *node, const char *name, MopInts list, 
   return TRUE;
 }
 
+/* Pads and dilations that change nothing may be left out. */
+static void
+fill_in (MopBuilder *b, const MopInts *attr, guint n, gint64 neutral)
+{
+  if (attr->n == 0)
+    *(MopInts *)attr = mop_repeat (b, neutral, n);
+}
+
 /* Only the attributes before `dilations` are read from the node, since AvgPool shares no more. */
 static gboolean
-check_window (MopBuilder *b, const MopNode *node, MopInts dilations)
+check_window (MopBuilder *b, const MopNode *node, const MopInts *dilations)
 {
   const MopConvolutionAttrs *attrs = MOP_ATTRS (node, Convolution);
   guint n = attrs->strides.n;
 
   if (n < 1 || n > MOP_MAX_RANK - 3)
     return mop_infer_fail (b, node, "there cannot be %u spatial axes", n);
+  fill_in (b, dilations, n, 1);
+  fill_in (b, &attrs->pads_begin, n, 0);
+  fill_in (b, &attrs->pads_end, n, 0);
   return mop_check_rank (b, node, 0, (gint)n + 2, (gint)n + 2)
          && check_list (b, node, "strides", attrs->strides, n, 1)
-         && check_list (b, node, "dilations", dilations, n, 1)
+         && check_list (b, node, "dilations", *dilations, n, 1)
          && check_list (b, node, "pads_begin", attrs->pads_begin, n, -LARGEST_STEP)
          && check_list (b, node, "pads_end", attrs->pads_end, n, -LARGEST_STEP);
 }
@@ -93,7 +104,7 @@ start_convolution (MopBuilder *b, const MopNode *node, guint index, gboolean tra
   MopDim groups = grouped ? mop_dim_of (filter, 0) : mop_dim (1);
   MopDim in = mop_dim_multiply (groups, mop_dim_of (filter, grouped + !transposed));
 
-  if (!check_window (b, node, attrs->dilations) || !mop_check_rank (b, node, index, rank, rank)
+  if (!check_window (b, node, &attrs->dilations) || !mop_check_rank (b, node, index, rank, rank)
       || !mop_check_same_dtype (b, node, index, 0))
     return FALSE;
   if (node->op == MOP_OP_DeformableConvolution)
@@ -148,6 +159,7 @@ backprop_infer (MopBuilder *b, MopNode *node)
   const MopConvolutionBackpropDataAttrs *attrs = MOP_ATTRS (node, ConvolutionBackpropData);
   MopShapeBuffer shape, asked;
 
+  fill_in (b, &attrs->output_padding, attrs->strides.n, 0);
   if (!start_convolution (b, node, 1, TRUE, &shape)
       || !check_list (b, node, "output_padding", attrs->output_padding, attrs->strides.n, 0)
       || (node->n_inputs > 2 && !mop_infer_sizes (b, node, 2, &asked)))
@@ -169,17 +181,19 @@ backprop_infer (MopBuilder *b, MopNode *node)
 /* Pooling */
 
 static void
-pool_infer (MopBuilder *b, MopNode *node, MopInts kernel, MopInts dilations, MopRounding rounding)
+pool_infer (MopBuilder *b, MopNode *node, MopInts kernel, const MopInts *dilations,
+            MopRounding rounding)
 {
   const MopValue *x = mop_input (node, 0);
   MopShapeBuffer shape;
 
-  if (!check_window (b, node, dilations) || !check_list (b, node, "kernel", kernel, dilations.n, 1))
+  if (!check_window (b, node, dilations)
+      || !check_list (b, node, "kernel", kernel, dilations->n, 1))
     return;
   mop_shape_buffer_init (&shape, MOP_SHAPE (mop_dim_of (x, 0), mop_dim_of (x, 1)));
   for (guint i = 0; i < kernel.n; i++)
     mop_shape_buffer_append (
-        &shape, count_places (b, node, get_axis (node, i, mop_dim (kernel.at[i]), dilations.at[i]),
+        &shape, count_places (b, node, get_axis (node, i, mop_dim (kernel.at[i]), dilations->at[i]),
                               rounding));
   mop_infer_output (b, node, 0, x->dtype, mop_shape_of_buffer (&shape));
 }
@@ -197,7 +211,7 @@ max_pool_infer (MopBuilder *b, MopNode *node)
 {
   const MopMaxPoolAttrs *attrs = MOP_ATTRS (node, MaxPool);
 
-  pool_infer (b, node, attrs->kernel, attrs->dilations, attrs->rounding_type);
+  pool_infer (b, node, attrs->kernel, &attrs->dilations, attrs->rounding_type);
   output_indices (b, node, attrs->index_element_type);
 }
 
@@ -206,7 +220,7 @@ avg_pool_infer (MopBuilder *b, MopNode *node)
 {
   const MopAvgPoolAttrs *attrs = MOP_ATTRS (node, AvgPool);
 
-  pool_infer (b, node, attrs->kernel, mop_repeat (b, 1, attrs->strides.n), attrs->rounding_type);
+  pool_infer (b, node, attrs->kernel, &(MopInts){ 0 }, attrs->rounding_type);
 }
 
 static void

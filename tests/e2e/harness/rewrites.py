@@ -1,0 +1,63 @@
+"""Judges passes by numbers: optimized against unoptimized, both on the real runtime."""
+
+import shlex
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from harness.compare import assert_close
+from harness.ir import IR
+from harness.programs import run
+
+OPTIMIZED = "middle ! back"
+UNOPTIMIZED = "middle disable=all ! back disable=all"
+
+Shapes = Sequence[Sequence[int]]
+
+
+def lowered(elements: str) -> str:
+    """`elements`, and then whichever groups they lack, with nothing optional in those."""
+    present = {part.split()[0] for part in elements.split("!")}
+    lacking = [] if "back" in present else [g for g in ("middle", "back") if g not in present]
+    return " ! ".join([elements, *(f"{group} disable=all" for group in lacking)])
+
+
+def convert_text(text: str, *pipelines: str) -> list[IR]:
+    """The IR that each of `pipelines` makes of a graph's text."""
+    folder = Path(tempfile.mkdtemp())
+    (folder / "graph.mop").write_text(text)
+    branches = (f"t. ! {lowered(p)} ! irsink location={i}.xml" for i, p in enumerate(pipelines))
+    line = "filesrc location=graph.mop ! textparse ! tee name=t " + " ".join(branches)
+    run("mop-launch", *shlex.split(line), cwd=folder)
+    return [IR(folder / f"{i}.xml") for i in range(len(pipelines))]
+
+
+def make_inputs(ir: IR, shapes: Shapes = ()) -> list[np.ndarray]:
+    """Reals around 0 and small integers. Sizes that neither the IR nor `shapes` give are 6."""
+    random = np.random.default_rng(0)
+    arrays = []
+    for i, port in enumerate(ir.model.inputs):
+        sizes = [d.get_length() if d.is_static else 6 for d in port.get_partial_shape()]
+        shape = shapes[i] if i < len(shapes) else sizes
+        dtype = port.get_element_type().to_dtype()
+        real = dtype.kind == "f"
+        numbers = random.normal(0, 2, shape) if real else random.integers(0, 4, shape)
+        arrays.append(np.asarray(numbers).astype(dtype))
+    return arrays
+
+
+def assert_same_numbers(text: str, *pipelines: str, shapes: Shapes = ()) -> None:
+    """Each of `pipelines` must give an IR that computes what the unoptimized one does."""
+    plain, *others = convert_text(text, UNOPTIMIZED, *pipelines)
+    inputs = make_inputs(plain, shapes)
+    expected = plain.request.infer(inputs).to_tuple()
+    judged = {(plain.xml.read_bytes(), plain.bin.read_bytes())}
+    for pipeline, ir in zip(pipelines, others, strict=True):
+        files = (ir.xml.read_bytes(), ir.bin.read_bytes())
+        if files not in judged:
+            judged.add(files)
+            for actual, wanted in zip(ir.request.infer(inputs).to_tuple(), expected, strict=True):
+                relative = 1e-2 if wanted.dtype == np.float16 else 1e-4
+                assert_close(actual, wanted, relative=relative, name=f"{pipeline} in {ir.xml}")

@@ -1,0 +1,28 @@
+"""Judges the cases in tests/passes by their numbers, after their own pass and after all passes."""
+
+import json
+import re
+
+import pytest
+from harness import ROOT
+from harness.rewrites import OPTIMIZED, assert_same_numbers
+
+
+def read_cases():
+    for path in sorted((ROOT / "tests" / "passes").glob("*.cases")):
+        preamble, *parts = re.split(r"^== (.*)$", path.read_text(), flags=re.M)
+        for title, body in zip(parts[::2], parts[1::2], strict=True):
+            source = preamble + re.split(r"^-- (?:becomes|stays)$", body, flags=re.M)[0]
+            settings = dict(re.findall(r"^-- (through|at|structure only):? (.*)$", source, re.M))
+            if "structure only" not in settings:
+                yield pytest.param(
+                    re.sub(r"^-- .*$", "", source, flags=re.M),
+                    settings.get("through", f"pass name={path.stem}"),
+                    json.loads(f"[{settings.get('at', '')}]"),
+                    id=f"{path.stem}: {title}",
+                )
+
+
+@pytest.mark.parametrize(("text", "elements", "shapes"), list(read_cases()))
+def test_numbers(text, elements, shapes):
+    assert_same_numbers(text, elements, OPTIMIZED, shapes=shapes)
