@@ -3,14 +3,10 @@
 #define WINDOW_SIZE ((gsize)32 << 10)
 /* After a jump over weights the next jump is near, so less is read. */
 #define SHORT_WINDOW_SIZE ((gsize)2 << 10)
-#define MAX_VARINT_SIZE 10
 #define MAX_FIELD_NUMBER 0x1fffffff
-#define MAX_DEPTH 100
 /* The most that one item may take, weights aside: packed, and unpacked. */
 #define MAX_ITEM_SIZE ((gsize)256 << 20)
 #define MAX_UNPACKED_SIZE ((gsize)512 << 20)
-/* Lengths are padded to this many bytes, so that they can be filled in afterwards. */
-#define LENGTH_SIZE 5
 
 struct _MopProto
 {
@@ -147,7 +143,7 @@ fail_short (MopProto *self, const MopSpan *rest)
 static inline gboolean
 take_varint (MopProto *self, MopSpan *rest, guint64 *value)
 {
-  gsize size = MIN (rest->size, MAX_VARINT_SIZE);
+  gsize size = MIN (rest->size, MOP_PROTO_MAX_VARINT_SIZE);
   const guint8 *bytes = peek (self, rest->offset, size);
 
   *value = 0;
@@ -234,7 +230,7 @@ mop_proto_next_item (MopProto *self, MopSpan *rest, guint number, MopSpan *item)
 static gboolean
 reserve (MopProto *self, guint64 offset, guint64 size)
 {
-  guint64 needed = self->item_size + size + (guint64)6 * MAX_VARINT_SIZE;
+  guint64 needed = self->item_size + size + (guint64)6 * MOP_PROTO_MAX_VARINT_SIZE;
 
   if (needed > MAX_ITEM_SIZE)
     return fail_at (self, MOP_ERROR_LIMIT, offset, "a message takes over 256 MB, weights aside");
@@ -249,12 +245,7 @@ reserve (MopProto *self, guint64 offset, guint64 size)
 static inline void
 put_varint (MopProto *self, guint64 value)
 {
-  guint8 *out = self->item + self->item_size;
-
-  for (; value >= 0x80; value >>= 7)
-    *out++ = (value & 0x7f) | 0x80;
-  *out++ = value;
-  self->item_size = out - self->item;
+  self->item_size = mop_proto_put_varint (self->item + self->item_size, value) - self->item;
 }
 
 static inline void
@@ -267,18 +258,14 @@ static gsize
 begin_message (MopProto *self, guint number)
 {
   put_tag (self, number, PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED);
-  self->item_size += LENGTH_SIZE;
+  self->item_size += MOP_PROTO_LENGTH_SIZE;
   return self->item_size;
 }
 
 static void
 end_message (MopProto *self, gsize start)
 {
-  guint8 *length = self->item + start - LENGTH_SIZE;
-  gsize size = self->item_size - start;
-
-  for (guint i = 0; i < LENGTH_SIZE; i++, size >>= 7)
-    length[i] = (size & 0x7f) | (i + 1 < LENGTH_SIZE ? 0x80 : 0);
+  mop_proto_put_length (self->item + start, self->item_size - start);
 }
 
 /* A number takes with it those of the same field that follow. */
@@ -328,7 +315,7 @@ put_fields (MopProto *self, const ProtobufCMessageDescriptor *descriptor, MopSpa
 {
   MopProtoField field;
 
-  if (depth > MAX_DEPTH)
+  if (depth > MOP_PROTO_MAX_DEPTH)
     fail_at (self, MOP_ERROR_LIMIT, rest.offset, "messages are nested more than 100 deep");
 
   for (guint64 offset = rest.offset; mop_proto_next (self, &rest, &field); offset = rest.offset)
