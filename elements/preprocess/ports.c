@@ -153,16 +153,21 @@ normalize (MopBuilder *b, const Port *port, MopValue *x, const MopPortChange *ch
 
 /* Inputs */
 
-/* Where an integer image is only ever cast to floating point, arithmetic belongs after the cast. */
+/* A Convert that stands for @input to all its users, and keeps its type when @input changes. Where
+ * an integer image is only ever cast to floating point, that cast serves: arithmetic belongs there. */
 static MopValue *
-skip_cast (MopValue *input)
+find_stand_in (MopBuilder *b, MopValue *input)
 {
   MopNode *user = input->n_uses == 1 ? input->uses->user : NULL;
+  guint first_new_id = mop_graph_get_nodes (input->node->graph).n;
+  MopValue *stand_in;
 
-  return user && user->op == MOP_OP_Convert && !mop_dtype_is_float (input->dtype)
-                 && mop_dtype_is_float (user->outputs->dtype)
-             ? user->outputs
-             : input;
+  if (user && user->op == MOP_OP_Convert && !mop_dtype_is_float (input->dtype)
+      && mop_dtype_is_float (user->outputs->dtype))
+    return user->outputs;
+  stand_in = mop_convert (b, input, input->dtype, FALSE);
+  mop_replace_older_uses (b, input, stand_in, first_new_id);
+  return stand_in;
 }
 
 /* Gives @parameter the type and layout that callers have, and returns it in the graph's layout. */
@@ -191,16 +196,12 @@ gboolean
 mop_preprocess_input (MopBuilder *b, MopNode *parameter, const MopPortChange *change)
 {
   Port port = describe_port (b, parameter, MOP_ATTRS (parameter, Parameter)->layout, change);
-  guint first_new_id = mop_graph_get_nodes (parameter->graph).n;
-  MopValue *old = skip_cast (parameter->outputs);
-  MopDType dtype = old->dtype;
+  MopValue *old = find_stand_in (b, parameter->outputs);
   gboolean may_be_image = port.layout || port.shape.rank >= 3 || port.shape.rank < 0;
   gint reversed_axis =
       change->reverse_channels && may_be_image ? find_channel_axis (b, &port, COLOURS) : NO_AXIS;
-  MopValue *x = mop_cast (b, redeclare (b, parameter, &port, change), dtype);
+  MopValue *x = mop_cast (b, redeclare (b, parameter, &port, change), old->dtype);
 
-  x = normalize (b, &port, x, change, reversed_axis);
-  if (x != old)
-    mop_replace_older_uses (b, old, x, first_new_id);
+  mop_replace (b, old, normalize (b, &port, x, change, reversed_axis));
   return reversed_axis != NO_AXIS;
 }

@@ -187,9 +187,10 @@ fetch (const MopRuntime *self, gpointer request, guint index, MopDType dtype, GE
   OvShape shape = { 0 };
 
   if (succeeded (self, self->infer_request_get_output_tensor_by_index (request, index, &tensor),
-                 error)
-      && succeeded (self, self->tensor_get_shape (tensor, &shape), error))
+                 error))
     {
+      /* This fails for a scalar, and leaves the rank at 0. */
+      self->tensor_get_shape (tensor, &shape);
       output = mop_tensor_new_blank (dtype, (MopInts){ shape.dims, shape.rank }, &copy);
       self->shape_free (&shape);
       if (!get_memory (self, tensor, output, &data, error))
