@@ -190,3 +190,18 @@ def test_reversal_passes_through_a_models_own_preparation(first, shape, folds):
 def test_reversal_written_as_gather(order, folds):
     ir = check(convolution("t = Gather<axis=1>(x, order)", order=order))
     assert ir.layers["Gather"] == (0 if folds else 1)
+
+
+@pytest.mark.parametrize("pipeline", ["middle ! back", "middle disable=all ! back disable=all"])
+@pytest.mark.parametrize(
+    "first",
+    [
+        "t = Gather<axis=1>(x, rotation)",
+        "s = Gather<axis=1>(x, negative)  t = Mul(s, gains)",
+        "r, g, b = Split<axis=1>(x)  t = Concat<axis=1>(b, r, g)",
+        "r, g, b = Split<axis=1>(x)  t = Concat<axis=1>(b, g, r)",
+    ],
+)
+def test_any_order_of_channels_survives_loading(first, pipeline):
+    model = convolution(first, rotation=[1, 2, 0], negative=[-1, 0, 1], gains=rand(3, 1, 1))
+    check(model, pipeline=f"parse ! {pipeline}")

@@ -1,0 +1,59 @@
+/* As it loads a model, OpenVINO moves a permutation of the channels into the next convolution's
+ * weights, but applies it there instead of its inverse: right for RGB to BGR, wrong for RGB to BRG.
+ * These spellings mean the same, and it leaves them alone. */
+#include "core/rewrite/pass.h"
+
+static gboolean
+is_own_inverse (MopInts order)
+{
+  for (guint i = 0; i < order.n; i++)
+    if (order.at[i] < 0 || order.at[i] >= order.n || order.at[order.at[i]] != i)
+      return FALSE;
+  return TRUE;
+}
+
+static MopValue *
+count_axis_from_end (MopBuilder *b, const MopMatch *m)
+{
+  MopValue *x = mop_bound (m, "x"), *order = mop_bound (m, "order");
+  MopInts indices;
+  gint64 axis;
+
+  if (mop_rank (x) < 3 || !mop_value_get_int (mop_bound (m, "axis"), &axis) || axis < 0
+      || mop_rank (order) != 1 || mop_size_of (order, 0) != mop_size_of (x, axis)
+      || !mop_value_get_ints (order, &indices) || is_own_inverse (indices))
+    return mop_decline (m, "the runtime does not get this one wrong");
+  return mop_rebuild_with_input (b, mop_root (m), 2, mop_index (b, axis - mop_rank (x)));
+}
+
+static MopValue *
+spell_out_lengths (MopBuilder *b, const MopMatch *m)
+{
+  const MopNode *concat = mop_root (m), *split = mop_input (concat, 0)->node;
+  MopValue *parts[3], *first;
+  gint64 axis, length;
+
+  if (split->op != MOP_OP_Split || mop_input (concat, 1)->node != split
+      || mop_input (concat, 2)->node != split || !mop_value_get_int (mop_input (split, 1), &axis)
+      || (length = mop_size_of (split->outputs, axis)) < 0)
+    return mop_decline (m, "it does not reorder the parts of one Split");
+
+  first = mop_variadic_split (b, mop_input (split, 0), mop_input (split, 1),
+                              mop_vector (b, mop_repeat (b, length, split->n_outputs)));
+  for (guint i = 0; i < G_N_ELEMENTS (parts); i++)
+    parts[i] = mop_sibling (b, first, mop_input (concat, i)->index);
+  return mop_rebuild (b, concat, parts);
+}
+
+static gboolean
+has_convolution (MopGraph *graph)
+{
+  return mop_graph_count (graph, MOP_OP_Convolution) > 0;
+}
+
+MOP_DEFINE_PASS (guard_permutations, "guard-permutations",
+                 "Spell permutations of channels so that OpenVINO does not fold them wrongly",
+                 .mandatory = TRUE, .run_after = MOP_PASSES ("finish"),
+                 .condition = has_convolution,
+                 MOP_RULES ({ "Gather(x, order, axis)", count_axis_from_end },
+                            { "Concat(_, _, _)", spell_out_lengths }));
