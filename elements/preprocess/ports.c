@@ -154,7 +154,8 @@ normalize (MopBuilder *b, const Port *port, MopValue *x, const MopPortChange *ch
 /* Inputs */
 
 /* A Convert that stands for @input to all its users, and keeps its type when @input changes. Where
- * an integer image is only ever cast to floating point, that cast serves: arithmetic belongs there. */
+ * an integer image is only ever cast to floating point, that cast serves: arithmetic belongs there.
+ */
 static MopValue *
 find_stand_in (MopBuilder *b, MopValue *input)
 {
