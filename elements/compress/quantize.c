@@ -4,6 +4,7 @@
 
 /* A row that the group size does not divide gets smaller groups, down to this. */
 #define MIN_GROUP_SIZE 16
+#define KERNEL_BLOCK 32
 
 /* How a weight's users read it. */
 typedef enum
@@ -141,13 +142,35 @@ widened (MopBuilder *b, MopTensor *tensor)
   return mop_convert (b, mop_const (b, tensor), MOP_F32, FALSE);
 }
 
+/* The CPU plugin's kernels for compressed weights give wrong results for odd groups and, in older
+ * releases, for rows or groups that its blocks of activations do not divide. */
+static gboolean
+suits_kernels (const Matrix *matrix)
+{
+  gint64 length = matrix->groups->matrix->shape.at[1], size = matrix->groups->group_size;
+
+  return matrix->reading == AS_TABLE
+             ? size % 2 == 0 || matrix->groups->dtype == MOP_U8
+             : length % KERNEL_BLOCK == 0 && (size % KERNEL_BLOCK == 0 || size == KERNEL_BLOCK / 2);
+}
+
+/* A Reshape at this point makes the runtime expand the weights as it loads them. */
+static MopValue *
+widened_on_load (MopBuilder *b, MopTensor *codes)
+{
+  g_autoptr (MopTensor) flat = mop_tensor_reshape (codes, MOP_INTS (codes->count));
+
+  return mop_reshape (b, widened (b, flat ? flat : codes), mop_vector (b, codes->shape), FALSE);
+}
+
 static void
 dequantize (const Matrix *matrix, GHashTable *builders)
 {
   const MopGroups *groups = matrix->groups;
   MopWeight *weight = matrix->weight;
   MopBuilder *b = mop_weight_get_builder (weight, builders);
-  MopValue *x = widened (b, groups->codes);
+  MopValue *x =
+      suits_kernels (matrix) ? widened (b, groups->codes) : widened_on_load (b, groups->codes);
 
   x = mop_subtract (b, x, widened (b, groups->zero_points));
   x = mop_multiply (b, x, mop_const (b, groups->scales));

@@ -17,7 +17,7 @@ def stored(ir):
 
 
 def product(weights):
-    return single("MatMul", rand(2, len(weights)), weights)
+    return single("MatMul", rand(len(weights), len(weights)), weights)
 
 
 def changed(weights, where, factor):
@@ -32,7 +32,7 @@ def test_half_is_marked_and_reported():
     assert (
         ir.tree.find(".//layer[@type='Convert']/rt_info/attribute").get("name") == "decompression"
     )
-    assert ir.bin.read_bytes() == weights.T.astype(np.float16).tobytes()
+    assert np.array_equal(dequantized(ir, 64), weights.astype(np.float16))
     error = float(re.search(r"saved 12\.3.kB.*largest error is ([^,]+),", ir.stderr)[1])
     assert error == pytest.approx(np.abs(weights.astype(np.float16) - weights).max(), rel=0.01)
 
@@ -110,6 +110,7 @@ def dequantized(ir, length):
         (["--compress_weights=int4"], 256, 128, 15),
         (["--compress_weights=int4"], 192, 64, 15),
         (["--compress_weights=int4"], 35, 35, 15),
+        (["--compress_weights=int4", "--group_size=17"], 34, 17, 15),
         (["--compress_weights=int4", "--group_size=32"], 96, 32, 15),
         (["--compress_weights=int4", "--group_size=32"], 101, 101, 255),
     ],

@@ -7,6 +7,7 @@ import openvino as ov
 import pytest
 from openvino import op as kinds
 from openvino import opset1, opset3, opset4, opset6, opset8, opset13, opset15
+from openvino.utils.node_factory import NodeFactory
 
 from harness import IR, assert_close, convert, graph, rand, refusal, sample_inputs, save, single
 
@@ -44,6 +45,13 @@ def check_function(build, folder, shape=(2, 4, 6, 6), **options):
 
 
 SCALES = {"mode": "linear_onnx", "shape_calculation_mode": "scales"}
+MASKS = {
+    "begin_mask": [0, 0, 0, 0],
+    "end_mask": [0, 0, 0, 1],
+    "new_axis_mask": [0, 1, 0, 0],
+    "shrink_axis_mask": [1, 0, 0, 0],
+    "ellipsis_mask": [0, 0, 1, 0],
+}
 OLDER_FORMS = {
     "ShapeOf-1": opset1.shape_of,
     "Softmax-1": lambda x: opset1.softmax(x, 1),
@@ -55,8 +63,8 @@ OLDER_FORMS = {
     "Pad-1": lambda x: opset1.pad(x, ints(0, 0, 1, 2), ints(0, 0, 2, 1), "reflect"),
     "Gelu-2": opset3.gelu,
     "MVN-2": lambda x: opset3.mvn(x, True, True, 1e-3),
-    "Interpolate-4": lambda x: opset4.interpolate(
-        x, ints(9, 12), opset1.constant(np.float32([1.5, 2])), axes=ints(2, 3), **SCALES
+    "Interpolate-4": lambda x: NodeFactory("opset4").create(
+        "Interpolate", [x, ints(9, 12), opset1.constant(np.float32([1.5, 2])), ints(2, 3)], SCALES
     ),
     "Broadcast by axes": lambda x: opset3.broadcast(
         x, ints(2, 3, 4, 6, 6), ints(0, 2, 3, 4), "EXPLICIT"
@@ -64,9 +72,9 @@ OLDER_FORMS = {
     "PRelu by channel": lambda x: opset1.prelu(x, floats(4)),
     "PRelu by column": lambda x: opset1.prelu(x, floats(6)),
     "StridedSlice": lambda x: opset1.strided_slice(
-        x, ints(1, 0, 0, 5), ints(2, 0, 0, 0), ints(1, 1, 1, -2), [0], [0, 0, 0, 1], [0, 1], [1], [0, 0, 1]
+        x, ints(1, 0, 0, 5), ints(2, 0, 0, 0), ints(1, 1, 1, -2), **MASKS
     ),
-    "ConvertLike": lambda x: opset1.convert_like(x * 9, ints(1)),
+    "ConvertLike": lambda x: opset1.convert_like(x * floats(6), ints(1)),
     "Squeeze-15": lambda x: opset15.squeeze(opset1.unsqueeze(x, ints(1)), ints(1)),
     "ScatterNDUpdate-4": lambda x: opset4.scatter_nd_update(x, ints(1, 2), floats(6, 6)),
     "Convolution": lambda x: opset1.convolution(
@@ -194,7 +202,7 @@ def test_version_10_goes_by_layer_names(encoding, tmp_path):
         ("</edges></net>", "", "cut short"),
         ('from-layer="3"', 'from-layer="4"', "does not exist"),
         ('to-layer="7"', 'to-layer="3"', "same port"),
-        ('from-layer="0" from-port="0"', 'from-layer="3" from-port="1"', "cycle"),
+        ('from-layer="0" from-port="0"', 'from-layer="3" from-port="1"', "computed from itself"),
         ('"ReLU"', '"Frobnicate"', "Frobnicate"),
         ('"ReLU"', '"Elu"', "lacks the attribute 'alpha'"),
         ('"ReLU"', '"Loop"', "needs a <body>"),
