@@ -47,4 +47,7 @@ subdir('frontend')
 subdir('elements')
 subdir('mop')
 subdir('tools')
-subdir('tests')
+subdir('docs')
+if not meson.is_subproject()
+  subdir('tests')
+endif

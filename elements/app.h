@@ -6,7 +6,6 @@
 G_BEGIN_DECLS
 
 #define MOP_TYPE_APP_SRC (mop_app_src_get_type ())
-MOP_API GType mop_app_src_get_type (void);
 
 /**
  * MopAppSrc:
@@ -15,6 +14,7 @@ MOP_API GType mop_app_src_get_type (void);
  * lasts until [method@AppSrc.end_of_stream]. If its `bytes` or `stream` property is set, it sends
  * that one model instead. To push graphs, set `caps` to their type.
  */
+MOP_API
 G_DECLARE_FINAL_TYPE (MopAppSrc, mop_app_src, MOP, APP_SRC, MopSource)
 
 /**
@@ -51,13 +51,13 @@ MOP_API void mop_app_src_push_graph (MopAppSrc *self, MopGraph *graph);
 MOP_API void mop_app_src_end_of_stream (MopAppSrc *self);
 
 #define MOP_TYPE_APP_SINK (mop_app_sink_get_type ())
-MOP_API GType mop_app_sink_get_type (void);
 
 /**
  * MopAppSink:
  *
  * The element `appsink`, which keeps graphs until the program pulls them.
  */
+MOP_API
 G_DECLARE_FINAL_TYPE (MopAppSink, mop_app_sink, MOP, APP_SINK, MopSink)
 
 /**

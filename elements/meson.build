@@ -20,6 +20,9 @@ sources += files('group.c', 'pass.c', 'passes.c')
 elements += {'back': 'mop_back', 'middle': 'mop_middle', 'pass': 'mop_pass_element'}
 headers += ['elements/passes.h']
 
+sources += files('dotsink.c', 'summarysink.c')
+elements += {'dotsink': 'mop_dot_sink', 'summarysink': 'mop_summary_sink'}
+
 sources += files('pass-object.c')
 headers += ['elements/pass-object.h']
 introspected += files('pass-object.h')

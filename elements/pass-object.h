@@ -6,7 +6,6 @@
 G_BEGIN_DECLS
 
 #define MOP_TYPE_PASS (mop_pass_get_type ())
-MOP_API GType mop_pass_get_type (void);
 
 /**
  * MopPass:
@@ -14,6 +13,7 @@ MOP_API GType mop_pass_get_type (void);
  * A named edit of a graph: one of Mop's own, from [func@Pass.find], or a subclass that implements
  * [vfunc@Pass.edit].
  */
+MOP_API
 G_DECLARE_DERIVABLE_TYPE (MopPass, mop_pass, MOP, PASS, GObject)
 
 /**

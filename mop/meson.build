@@ -45,3 +45,24 @@ import('pkgconfig').generate(
   subdirs: header_root,
   requires: public_deps,
 )
+
+scanner = find_program('g-ir-scanner', required: get_option('introspection'))
+has_gir = scanner.found() and dependency('gobject-introspection-1.0', required: get_option('introspection')).found()
+if has_gir
+  gir = import('gnome').generate_gir(libmop,
+    sources: introspected,
+    namespace: 'Mop',
+    nsversion: api_version,
+    header: 'mop/mop.h',
+    includes: ['GObject-2.0', 'Gio-2.0'],
+    export_packages: header_root,
+    extra_args: ['--quiet'],
+    fatal_warnings: true,
+    install: true,
+  )
+endif
+
+vapi_option = get_option('vapi').require(has_gir, error_message: 'it needs introspection')
+if find_program('vapigen', required: vapi_option).found()
+  import('gnome').generate_vapi(header_root, sources: gir[0], packages: 'gio-2.0', install: true)
+endif

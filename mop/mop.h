@@ -2,6 +2,8 @@
 #pragma once
 
 #include "core/graph/idioms.h"
+#include "core/layout.h"
+#include "core/output.h"
 #include "core/pipeline/define.h"
 #include "core/pipeline/launch.h"
 #include "core/pipeline/plugin.h"
@@ -12,6 +14,8 @@
 #include "elements/app.h"
 #include "elements/pass-object.h"
 #include "elements/passes.h"
-#include "serializer/ir.h"
+#include "frontend/common/format.h"
 #include "frontend/text/from-text.h"
+#include "serializer/ir.h"
+#include "serializer/report/report.h"
 #include "serializer/text/to-text.h"

@@ -6,7 +6,6 @@
 G_BEGIN_DECLS
 
 #define MOP_TYPE_GRAPH (mop_graph_get_type ())
-MOP_API GType mop_graph_get_type (void);
 
 /**
  * MopGraph:
@@ -14,6 +13,7 @@ MOP_API GType mop_graph_get_type (void);
  * A typed network in static single assignment form. Any number of threads may read a graph that
  * nobody edits; copy it to edit one that others hold.
  */
+MOP_API
 G_DECLARE_FINAL_TYPE (MopGraph, mop_graph, MOP, GRAPH, GObject)
 
 /**

@@ -6,7 +6,6 @@
 G_BEGIN_DECLS
 
 #define MOP_TYPE_EDITOR (mop_editor_get_type ())
-MOP_API GType mop_editor_get_type (void);
 
 /**
  * MopEditor:
@@ -14,6 +13,7 @@ MOP_API GType mop_editor_get_type (void);
  * Adds nodes to a graph by the names of their ops, and rewires it. Types are inferred and constants
  * folded as nodes are added. A call that fails leaves the editor usable.
  */
+MOP_API
 G_DECLARE_FINAL_TYPE (MopEditor, mop_editor, MOP, EDITOR, GObject)
 
 /**

@@ -36,30 +36,30 @@ mop_node_handle_free (MopNodeHandle *self)
   g_free (self);
 }
 
-static GPtrArray *
+static GList *
 list_nodes (MopNodes nodes, const char *op)
 {
-  GPtrArray *list = g_ptr_array_new_with_free_func ((GDestroyNotify)mop_node_handle_free);
+  GList *list = NULL;
 
   for (guint i = 0; i < nodes.n; i++)
     if (!nodes.at[i]->dead && (!op || g_str_equal (op, mop_node_info (nodes.at[i])->name)))
-      g_ptr_array_add (list, node_handle_new (nodes.at[i]));
-  return list;
+      list = g_list_prepend (list, node_handle_new (nodes.at[i]));
+  return g_list_reverse (list);
 }
 
-GPtrArray *
+GList *
 mop_graph_list_nodes (MopGraph *self, const char *op)
 {
   return list_nodes (mop_graph_get_nodes (self), op);
 }
 
-GPtrArray *
+GList *
 mop_graph_list_inputs (MopGraph *self)
 {
   return list_nodes (mop_graph_get_parameters (self), NULL);
 }
 
-GPtrArray *
+GList *
 mop_graph_list_outputs (MopGraph *self)
 {
   return list_nodes (mop_graph_get_results (self), NULL);
@@ -89,30 +89,24 @@ mop_node_handle_get_name (MopNodeHandle *self)
   return mop_node_get_name (self->node);
 }
 
-static GPtrArray *
-value_list_new (void)
-{
-  return g_ptr_array_new_with_free_func ((GDestroyNotify)mop_value_handle_free);
-}
-
-GPtrArray *
+GList *
 mop_node_handle_list_inputs (MopNodeHandle *self)
 {
-  GPtrArray *list = value_list_new ();
+  GList *list = NULL;
 
   for (guint i = 0; !self->node->dead && i < self->node->n_inputs; i++)
-    g_ptr_array_add (list, mop_value_handle_new (mop_input (self->node, i)));
-  return list;
+    list = g_list_prepend (list, mop_value_handle_new (mop_input (self->node, i)));
+  return g_list_reverse (list);
 }
 
-GPtrArray *
+GList *
 mop_node_handle_list_outputs (MopNodeHandle *self)
 {
-  GPtrArray *list = value_list_new ();
+  GList *list = NULL;
 
   for (guint i = 0; i < self->node->n_outputs; i++)
-    g_ptr_array_add (list, mop_value_handle_new (&self->node->outputs[i]));
-  return list;
+    list = g_list_prepend (list, mop_value_handle_new (&self->node->outputs[i]));
+  return g_list_reverse (list);
 }
 
 GVariant *
@@ -161,14 +155,14 @@ mop_value_handle_dup_node (MopValueHandle *self)
   return node_handle_new (self->value->node);
 }
 
-GPtrArray *
+GList *
 mop_value_handle_list_users (MopValueHandle *self)
 {
-  GPtrArray *list = list_nodes ((MopNodes){ NULL, 0 }, NULL);
+  GList *list = NULL;
 
   MOP_FOREACH_USE (use, self->value)
-    g_ptr_array_add (list, node_handle_new (use->user));
-  return list;
+    list = g_list_prepend (list, node_handle_new (use->user));
+  return g_list_reverse (list);
 }
 
 const char *

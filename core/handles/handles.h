@@ -7,14 +7,14 @@
 G_BEGIN_DECLS
 
 /**
- * MopNodeHandle: (copy-func mop_node_handle_copy) (free-func mop_node_handle_free)
+ * MopNodeHandle:
  *
  * One node, and a reference to its graph. It stays safe to use when the node is removed.
  */
 typedef struct _MopNodeHandle MopNodeHandle;
 
 /**
- * MopValueHandle: (copy-func mop_value_handle_copy) (free-func mop_value_handle_free)
+ * MopValueHandle:
  *
  * One output of a node, and a reference to its graph.
  */
@@ -40,7 +40,7 @@ MOP_API char **mop_list_ops (void);
  * Returns: (transfer full) (element-type MopNodeHandle): the nodes, bodies aside; unless an edit is
  *   under way, each follows its operands
  */
-MOP_API GPtrArray *mop_graph_list_nodes (MopGraph *self, const char *op);
+MOP_API GList *mop_graph_list_nodes (MopGraph *self, const char *op);
 
 /**
  * mop_graph_list_inputs:
@@ -48,7 +48,7 @@ MOP_API GPtrArray *mop_graph_list_nodes (MopGraph *self, const char *op);
  *
  * Returns: (transfer full) (element-type MopNodeHandle): its Parameter nodes, in order
  */
-MOP_API GPtrArray *mop_graph_list_inputs (MopGraph *self);
+MOP_API GList *mop_graph_list_inputs (MopGraph *self);
 
 /**
  * mop_graph_list_outputs:
@@ -56,7 +56,7 @@ MOP_API GPtrArray *mop_graph_list_inputs (MopGraph *self);
  *
  * Returns: (transfer full) (element-type MopNodeHandle): its Result nodes, in order
  */
-MOP_API GPtrArray *mop_graph_list_outputs (MopGraph *self);
+MOP_API GList *mop_graph_list_outputs (MopGraph *self);
 
 /**
  * mop_node_handle_copy:
@@ -112,7 +112,7 @@ MOP_API const char *mop_node_handle_get_name (MopNodeHandle *self);
  *
  * Returns: (transfer full) (element-type MopValueHandle): its operands; none once it is removed
  */
-MOP_API GPtrArray *mop_node_handle_list_inputs (MopNodeHandle *self);
+MOP_API GList *mop_node_handle_list_inputs (MopNodeHandle *self);
 
 /**
  * mop_node_handle_list_outputs:
@@ -120,7 +120,7 @@ MOP_API GPtrArray *mop_node_handle_list_inputs (MopNodeHandle *self);
  *
  * Returns: (transfer full) (element-type MopValueHandle): what it computes
  */
-MOP_API GPtrArray *mop_node_handle_list_outputs (MopNodeHandle *self);
+MOP_API GList *mop_node_handle_list_outputs (MopNodeHandle *self);
 
 /**
  * mop_node_handle_dup_attributes:
@@ -176,7 +176,7 @@ MOP_API MopNodeHandle *mop_value_handle_dup_node (MopValueHandle *self);
  *
  * Returns: (transfer full) (element-type MopNodeHandle): a node for each use of it
  */
-MOP_API GPtrArray *mop_value_handle_list_users (MopValueHandle *self);
+MOP_API GList *mop_value_handle_list_users (MopValueHandle *self);
 
 /**
  * mop_value_handle_get_name:

@@ -67,13 +67,13 @@ MOP_API void mop_message_unref (MopMessage *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (MopMessage, mop_message_unref)
 
 #define MOP_TYPE_BUS (mop_bus_get_type ())
-MOP_API GType mop_bus_get_type (void);
 
 /**
  * MopBus:
  *
  * Carries messages from whichever thread posts them to the one that started the run.
  */
+MOP_API
 G_DECLARE_FINAL_TYPE (MopBus, mop_bus, MOP, BUS, GObject)
 
 G_END_DECLS

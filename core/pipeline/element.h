@@ -8,7 +8,6 @@
 G_BEGIN_DECLS
 
 #define MOP_TYPE_ELEMENT (mop_element_get_type ())
-MOP_API GType mop_element_get_type (void);
 
 /**
  * MopElement:
@@ -16,6 +15,7 @@ MOP_API GType mop_element_get_type (void);
  * One step of a pipeline, with typed pads and properties. New elements derive from
  * [class@Source], [class@Parser], [class@Transform] or [class@Sink].
  */
+MOP_API
 G_DECLARE_DERIVABLE_TYPE (MopElement, mop_element, MOP, ELEMENT, GObject)
 
 /**

@@ -6,13 +6,13 @@
 G_BEGIN_DECLS
 
 #define MOP_TYPE_SOURCE (mop_source_get_type ())
-MOP_API GType mop_source_get_type (void);
 
 /**
  * MopSource:
  *
  * An element that brings models into a pipeline. It produces `model/file`.
  */
+MOP_API
 G_DECLARE_DERIVABLE_TYPE (MopSource, mop_source, MOP, SOURCE, MopElement)
 
 /**
@@ -51,13 +51,13 @@ MOP_API gboolean mop_source_push (MopSource *self, GObject *model);
 MOP_API void mop_source_declare_input (MopSource *self, const char *path);
 
 #define MOP_TYPE_PARSER (mop_parser_get_type ())
-MOP_API GType mop_parser_get_type (void);
 
 /**
  * MopParser:
  *
  * An element that turns `model/file` into `graph/front`.
  */
+MOP_API
 G_DECLARE_DERIVABLE_TYPE (MopParser, mop_parser, MOP, PARSER, MopElement)
 
 /**
@@ -76,6 +76,15 @@ struct _MopParserClass
 };
 
 /**
+ * MopParserClass::parse:
+ * @self: a parser
+ * @file: a model
+ * @error: why the model was refused
+ *
+ * Returns: (transfer full): a new graph
+ */
+
+/**
  * mop_parser_read:
  * @self: a parser that is not in a running pipeline
  * @file: a model
@@ -90,13 +99,13 @@ MOP_API MopGraph *mop_parser_read (MopParser *self, MopModelFile *file, GCancell
                                    GError **error);
 
 #define MOP_TYPE_TRANSFORM (mop_transform_get_type ())
-MOP_API GType mop_transform_get_type (void);
 
 /**
  * MopTransform:
  *
  * An element that edits graphs. Unless it says otherwise it takes any graph and keeps its type.
  */
+MOP_API
 G_DECLARE_DERIVABLE_TYPE (MopTransform, mop_transform, MOP, TRANSFORM, MopElement)
 
 /**
@@ -129,13 +138,13 @@ MOP_API MopGraph *mop_transform_apply (MopTransform *self, MopGraph *graph,
                                        GCancellable *cancellable, GError **error);
 
 #define MOP_TYPE_SINK (mop_sink_get_type ())
-MOP_API GType mop_sink_get_type (void);
 
 /**
  * MopSink:
  *
  * An element where graphs end. Unless it says otherwise it takes any graph.
  */
+MOP_API
 G_DECLARE_DERIVABLE_TYPE (MopSink, mop_sink, MOP, SINK, MopElement)
 
 /**

@@ -16,7 +16,6 @@ G_BEGIN_DECLS
 #define MOP_MAX_STREAM_SIZE 4294967296
 
 #define MOP_TYPE_MODEL_FILE (mop_model_file_get_type ())
-MOP_API GType mop_model_file_get_type (void);
 
 /**
  * MopModelFile:
@@ -24,6 +23,7 @@ MOP_API GType mop_model_file_get_type (void);
  * A model's file or folder, on disk or in memory, and the way to the files beside it. It is safe
  * on any thread.
  */
+MOP_API
 G_DECLARE_FINAL_TYPE (MopModelFile, mop_model_file, MOP, MODEL_FILE, GObject)
 
 /**

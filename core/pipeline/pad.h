@@ -21,7 +21,6 @@ typedef enum
 } MopPadDirection;
 
 #define MOP_TYPE_PAD (mop_pad_get_type ())
-MOP_API GType mop_pad_get_type (void);
 
 /**
  * MopPad:
@@ -30,6 +29,7 @@ MOP_API GType mop_pad_get_type (void);
  * `graph/back`. A pad that takes several lists them with `|`; `graph` is any graph and `any` is
  * anything.
  */
+MOP_API
 G_DECLARE_FINAL_TYPE (MopPad, mop_pad, MOP, PAD, GObject)
 
 /**

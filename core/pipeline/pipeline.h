@@ -13,7 +13,6 @@ G_BEGIN_DECLS
 #define MOP_MAX_ELEMENTS 1000
 
 #define MOP_TYPE_PIPELINE (mop_pipeline_get_type ())
-MOP_API GType mop_pipeline_get_type (void);
 
 /**
  * MopPipeline:
@@ -21,6 +20,7 @@ MOP_API GType mop_pipeline_get_type (void);
  * Linked elements and their bus. Pipelines share no state, so any number may run at once. One may
  * be run again when it has ended; it must not be changed while it runs.
  */
+MOP_API
 G_DECLARE_FINAL_TYPE (MopPipeline, mop_pipeline, MOP, PIPELINE, GObject)
 
 /**

@@ -34,11 +34,11 @@ assert_ops (Fixture *f, const char *expected)
 {
   g_assert_true (mop_editor_finish (f->editor, NULL));
 
-  g_autoptr (GPtrArray) nodes = mop_graph_list_nodes (f->graph, NULL);
+  g_autolist (MopNodeHandle) nodes = mop_graph_list_nodes (f->graph, NULL);
   g_autoptr (GString) ops = g_string_new (NULL);
 
-  for (guint i = 0; i < nodes->len; i++)
-    g_string_append_printf (ops, "%s ", mop_node_handle_get_op (nodes->pdata[i]));
+  for (GList *node = nodes; node; node = node->next)
+    g_string_append_printf (ops, "%s ", mop_node_handle_get_op (node->data));
   g_assert_cmpstr (g_strchomp (ops->str), ==, expected);
 }
 

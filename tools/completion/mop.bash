@@ -9,7 +9,7 @@ _mop_offer() {
 }
 
 _mop_options() {
-  "$1" --help-all | grep -oE '^  (-[a-z], )?--[a-z0-9_-]+' | grep -oE -- '--.*'
+  "$1" --help | grep -oE '^  (-[a-z], )?--[a-z0-9_-]+' | grep -oE -- '--.*'
 }
 
 # With no offer, bash completes file names.

@@ -1,0 +1,28 @@
+install_man('man/mop-convert.1', 'man/mop-inspect.1', 'man/mop-launch.1')
+
+gi_docgen = find_program('gi-docgen',
+  required: get_option('documentation').require(has_gir, error_message: 'it needs introspection'),
+)
+if gi_docgen.found()
+  config = configure_file(
+    input: 'reference/mop.toml.in',
+    output: 'mop.toml',
+    configuration: {'VERSION': meson.project_version()},
+  )
+  custom_target('reference',
+    input: gir[0],
+    output: header_root,
+    command: [
+      gi_docgen, 'generate', '--quiet', '--fatal-warnings', '--no-namespace-dir',
+      '--config', config, '--content-dir', meson.current_source_dir(), '--output-dir', '@OUTPUT@',
+      '@INPUT@',
+    ],
+    depend_files: ['embedding.md', 'extending.md', 'pipelines.md'],
+    install: true,
+    install_dir: get_option('datadir') / 'doc',
+  )
+endif
+
+if not meson.is_subproject()
+  subdir('examples')
+endif

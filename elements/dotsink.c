@@ -1,0 +1,22 @@
+#include "core/pipeline/define.h"
+#include "serializer/report/report.h"
+
+typedef struct
+{
+  MopSink parent;
+  char *location;
+} MopDotSink;
+
+static gboolean
+mop_dot_sink_render (MopDotSink *self, MopGraph *graph, GError **error)
+{
+  g_autofree char *text = mop_graph_to_dot (graph);
+
+  return mop_sink_save_text (MOP_SINK (self), graph, self->location, text, error);
+}
+
+MOP_DEFINE_SINK (MopDotSink, mop_dot_sink, "dotsink", "Draw the graph for Graphviz",
+                 .ordered = TRUE,
+                 MOP_PROPS (MOP_PROP_STRING (MopDotSink, location, "-",
+                                             "The file, with {name} for the model's name, or - "
+                                             "for the standard output")))

@@ -1,0 +1,38 @@
+/* Graphs described for people. */
+#pragma once
+
+#include "../../core/graph/graph.h"
+
+G_BEGIN_DECLS
+
+/**
+ * mop_graph_to_dot:
+ * @self: a graph
+ *
+ * Returns: (transfer full): a picture of it in the language of Graphviz
+ */
+MOP_API char *mop_graph_to_dot (MopGraph *self);
+
+/**
+ * MopSummaryFormat:
+ * @MOP_SUMMARY_FORMAT_TEXT: for reading
+ * @MOP_SUMMARY_FORMAT_JSON: one object on one line
+ *
+ * How a summary is written.
+ */
+typedef enum
+{
+  MOP_SUMMARY_FORMAT_TEXT,
+  MOP_SUMMARY_FORMAT_JSON,
+} MopSummaryFormat;
+
+/**
+ * mop_graph_summarize:
+ * @self: a graph
+ * @format: text or JSON
+ *
+ * Returns: (transfer full): its inputs, outputs, op counts, parameters, size and FLOPs
+ */
+MOP_API char *mop_graph_summarize (MopGraph *self, MopSummaryFormat format);
+
+G_END_DECLS

@@ -1,0 +1,10 @@
+"""What a script needs to load the library of this build through GObject Introspection."""
+
+from harness.programs import BUILD
+
+# PyGObject comes from the system's packages, which a virtual environment does not see.
+PYTHON = "/usr/bin/python3"
+
+
+def binding_environment() -> dict[str, str]:
+    return dict.fromkeys(("GI_TYPELIB_PATH", "LD_LIBRARY_PATH"), str(BUILD / "mop"))

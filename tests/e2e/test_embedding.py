@@ -1,0 +1,220 @@
+"""The library as other programs get it: installed, bound to other languages and extended."""
+
+import os
+import shlex
+import shutil
+import subprocess
+
+import numpy as np
+import onnx
+import pytest
+
+from harness import BUILD, IR, ROOT, assert_outputs, graph, rand, reference, run
+from harness.bindings import PYTHON, binding_environment
+
+EXAMPLES = ROOT / "docs" / "examples"
+X = {"x": rand(2, 40)}
+PRELUDE = """
+import sys, gi
+gi.require_version("Mop", "1.0")
+from gi.repository import Gio, GLib, Mop
+"""
+
+needs_typelib = pytest.mark.skipif(
+    not (BUILD / "mop" / "Mop-1.0.typelib").exists(), reason="built without introspection"
+)
+
+
+def needs(tool):
+    return pytest.mark.skipif(not shutil.which(tool), reason=f"{tool} is not installed")
+
+
+def call(*argv, cwd=None, **environment):
+    done = subprocess.run(
+        argv, cwd=cwd, env=os.environ | environment, capture_output=True, text=True, timeout=1200
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def bound(*argv, cwd):
+    return call(*argv, cwd=cwd, G_DEBUG="fatal-criticals", **binding_environment())
+
+
+@pytest.fixture
+def expected(tmp_path):
+    """Writes net.onnx, and gives its outputs."""
+    model = graph("(float[N,40] x) => (y) { t = MatMul(x, w)  y = Relu(t) }", w=rand(40, 30))
+    onnx.save(model, tmp_path / "net.onnx")
+    return reference(model, X)
+
+
+class Prefix:
+    """An installation that has been moved away from the prefix that it was configured for."""
+
+    def __init__(self, build, root):
+        call("meson", "install", "--no-rebuild", "-C", build, "--destdir", root)
+        [self.bin] = [path.parent for path in root.rglob("bin/mop-launch")]
+        [self.pc] = root.rglob("mop-1.0.pc")
+        self.lib = self.pc.parents[1]
+        self.pc.write_text(f"prefix={self.bin.parent}\n" + self.pc.read_text().split("\n", 1)[1])
+
+    def flags(self):
+        asked = ("pkg-config", "--cflags", "--libs", "mop-1.0")
+        flags = shlex.split(call(*asked, PKG_CONFIG_PATH=str(self.pc.parent)))
+        return [*flags, f"-Wl,-rpath,{self.lib}"]
+
+    def assert_converts(self, folder, expected):
+        line = "filesrc location=net.onnx ! parse ! middle ! back ! irsink location=net.xml"
+        call(self.bin / "mop-launch", *line.split(), cwd=folder)
+        assert str(self.bin) in call("ldd", self.bin / "mop-convert")
+        assert_outputs(IR(folder / "net.xml").infer(X), expected)
+
+
+@pytest.fixture(scope="module")
+def prefix(tmp_path_factory):
+    return Prefix(BUILD, tmp_path_factory.mktemp("installed"))
+
+
+def test_installed_programs_and_c_example(tmp_path, prefix, expected):
+    prefix.assert_converts(tmp_path, expected)
+    call("cc", "-Wall", "-Werror", EXAMPLES / "convert.c", *prefix.flags(), cwd=tmp_path)
+    call("./a.out", "net.onnx", "c.xml", cwd=tmp_path)
+    assert (tmp_path / "c.xml").read_bytes() == (tmp_path / "net.xml").read_bytes()
+
+
+def test_plugin_built_outside_the_tree(tmp_path, prefix):
+    source = EXAMPLES / "plugin" / "plugin.c"
+    call("cc", "-shared", "-fPIC", source, "-o", "example.so", *prefix.flags(), cwd=tmp_path)
+    model = graph("(float[N,40] x) => (float[N,40] y) { y = example.Cube<scale=2.0>(x) }")
+    onnx.save(model, tmp_path / "net.onnx")
+    assert "Cube" in run("mop-convert", "net.onnx", cwd=tmp_path, status=1).stderr
+
+    line = "filesrc location=net.onnx ! parse ! stamp author=me ! middle ! back"
+    line += " ! irsink location=stamped.xml"
+    call(prefix.bin / "mop-launch", line, cwd=tmp_path, MOP_PLUGIN_PATH=f"absent::{tmp_path}")
+    call(prefix.bin / "mop-convert", "net.onnx", "--extensions=example.so", cwd=tmp_path)
+    for ir in IR(tmp_path / "stamped.xml"), IR(tmp_path / "net.xml"):
+        assert_outputs(ir.infer(X), {"y": 2 * X["x"] ** 3})
+        assert "Power" not in ir.layers
+    assert IR(tmp_path / "stamped.xml").model.get_rt_info("author").astype(str) == "me"
+
+    listed = call(prefix.bin / "mop-inspect", "--names", MOP_PLUGIN_PATH=str(tmp_path)).split()
+    assert {"stamp", "expand-cube"} <= set(listed)
+
+
+def test_a_broken_plugin_is_reported(tmp_path):
+    (tmp_path / "broken.so").write_text("not a library")
+    done = run("mop-launch", "appsrc ! fakesink", status=2, MOP_PLUGIN_PATH=str(tmp_path))
+    assert "cannot load the plug-in" in done.stderr
+
+
+@needs_typelib
+@pytest.mark.parametrize(
+    "command",
+    [
+        pytest.param((PYTHON, EXAMPLES / "in_memory.py"), id="python"),
+        pytest.param(("gjs", "-m", EXAMPLES / "convert.js"), id="gjs", marks=needs("gjs")),
+    ],
+)
+def test_scripts_convert(tmp_path, expected, command):
+    bound(*command, "net.onnx", "net.xml", cwd=tmp_path)
+    assert_outputs(IR(tmp_path / "net.xml").infer(X), expected)
+
+
+@needs_typelib
+def test_element_and_pass_in_python(tmp_path, expected):
+    bound(PYTHON, EXAMPLES / "extend.py", "net.onnx", "net.xml", cwd=tmp_path)
+    ir, powers = IR(tmp_path / "net.xml"), np.exp(expected["y"])
+    assert ir.layers["Maximum"] == 1
+    assert_outputs(ir.infer(X), {"y": powers / powers.sum(axis=1, keepdims=True)})
+
+
+@needs_typelib
+def test_graphs_and_failures_in_python(tmp_path):
+    script = """
+graph = Mop.Graph.new("double")
+editor = Mop.Editor.new(graph)
+x = editor.add_input("x", Mop.DType.F32, [-1, 40])
+editor.add_output("y", editor.add("Multiply", [x, editor.add_scalar(Mop.DType.F32, 2)], None))
+editor.finish()
+Mop.Pass.find("remove-no-ops").run(graph, None)
+assert graph.list_outputs()[0].list_inputs()[0].dup_sizes() == [-1, 40]
+
+class Refuse(Mop.Sink):
+    def do_render(self, graph):
+        raise GLib.Error.new_literal(Mop.error_quark(), "not today", Mop.Error.UNSUPPORTED)
+
+class Crash(Mop.Transform):
+    def do_transform(self, graph):
+        return 1 / 0
+
+Mop.Element.register(Refuse, "refuse", "", None, None)
+Mop.Element.register(Crash, "crash", "", None, None)
+pipeline = Mop.parse_launch('''appsrc name=in caps=graph/front ! tee name=t
+    t. ! refuse  t. ! queue ! crash ! fakesink  t. ! middle ! back ! irsink location={name}.xml''')
+pipeline.get_bus().connect("message::error", lambda bus, message: print(message.text))
+pipeline.get_by_name("in").push_graph(graph)
+pipeline.get_by_name("in").end_of_stream()
+try:
+    pipeline.run()
+except GLib.Error as error:
+    print(error.matches(Mop.error_quark(), Mop.Error.UNSUPPORTED))
+"""
+    said = bound(PYTHON, "-c", PRELUDE + script, cwd=tmp_path).splitlines()
+    assert said == ["double: not today", "double: crash0 failed", "True"]
+    assert_outputs(IR(tmp_path / "double.xml").infer(X), {"y": 2 * X["x"]})
+
+
+@needs("valac")
+def test_vala_example(tmp_path, prefix, expected):
+    if not (vapi := list(prefix.bin.parent.rglob("mop-1.0.vapi"))):
+        pytest.skip("built without the vapi")
+    call("valac", "--ccode", "--pkg=gio-2.0", *vapi, EXAMPLES / "inspect.vala", cwd=tmp_path)
+    call("cc", "inspect.c", *prefix.flags(), cwd=tmp_path)
+    assert {"MatMul", "Relu"} <= set(call("./a.out", "net.onnx", cwd=tmp_path).split())
+
+
+@needs("xvfb-run")
+@pytest.mark.skipif(not (BUILD / "docs/examples/window").exists(), reason="built without GTK")
+def test_gtk_example(tmp_path, expected):
+    script = '"$0" net.onnx & until [ -f net.xml ]; do kill -0 $! || exit; sleep .05; done; kill $!'
+    window = BUILD / "docs/examples/window"
+    quiet = {"GSK_RENDERER": "cairo", "GTK_A11Y": "none", "DBUS_SESSION_BUS_ADDRESS": "disabled:"}
+    call("xvfb-run", "--auto-servernum", "sh", "-c", script, window, cwd=tmp_path, **quiet)
+    assert_outputs(IR(tmp_path / "net.xml").infer(X), expected)
+
+
+def build(source, *options):
+    call("meson", "setup", "build", "--buildtype=plain", *options, cwd=source)
+    call("ninja", "-C", "build", cwd=source)
+    return source / "build"
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("origin", ["clone", "tarball", "subproject"])
+def test_works_with_the_source_gone(tmp_path, expected, origin):
+    work = tmp_path / "work"
+    source = work / "subprojects" / "mop"
+    call("git", "clone", "--quiet", ROOT.as_uri(), source)
+    if origin == "tarball":
+        call("meson", "setup", "build", "-Dauto_features=disabled", cwd=source)
+        call("meson", "dist", "-C", "build", "--no-tests", "--formats=gztar", cwd=source)
+        shutil.unpack_archive(next(source.glob("build/meson-dist/*.tar.gz")), work)
+        [source] = work.glob("mop-*")
+    if origin == "subproject":
+        source = work
+        shutil.copy(EXAMPLES / "convert.c", work)
+        (work / "meson.build").write_text(
+            "project('app', 'c')\n"
+            "executable('convert', 'convert.c', install: true,\n"
+            "  dependencies: dependency('mop-1.0', fallback: 'mop'))\n"
+        )
+
+    prefix = Prefix(build(source, "--force-fallback-for=mop"), tmp_path / "installed")
+    shutil.rmtree(work)
+    prefix.assert_converts(tmp_path, expected)
+    if origin == "subproject":
+        libraries = {"LD_LIBRARY_PATH": str(prefix.lib)}
+        call(prefix.bin / "convert", "net.onnx", "c.xml", cwd=tmp_path, **libraries)
+        assert_outputs(IR(tmp_path / "c.xml").infer(X), expected)
