@@ -73,20 +73,49 @@ choose_sizes (MopShape shape, gint64 *sizes)
   return (MopInts){ sizes, MAX (shape.rank, 0) };
 }
 
-/* An integer may be an index, a length or a mask, so it is 0 or 1; and a mask of zeros would make
- * attention meaningless. */
-static gdouble
-make_up_number (GRand *random, const MopNode *parameter, gint64 count, gdouble amplitude)
+/* The rows of the smallest table that @indices look up, as tokens do; G_MAXINT32 for none. */
+static gint32
+count_rows (const MopValue *indices, guint depth)
+{
+  gint64 rows = G_MAXINT32, axis;
+
+  MOP_FOREACH_USE (use, indices)
+    if (use->user->op == MOP_OP_Gather && mop_use_index (use) == 1
+        && mop_value_get_int (mop_input (use->user, 2), &axis))
+      rows = MIN (rows, MAX (mop_size_of (mop_input (use->user, 0), axis), 1));
+    else if (depth > 0 && mop_use_index (use) == 0
+             && (mop_node_has (use->user, MOP_RESHAPES) || use->user->op == MOP_OP_Convert))
+      {
+        gint32 further = count_rows (use->user->outputs, depth - 1);
+
+        rows = MIN (rows, further);
+      }
+  return (gint32)rows;
+}
+
+/* Numbers from @low up to, but without, @high. */
+typedef struct
+{
+  gdouble low, high;
+} Range;
+
+static Range
+choose_range (const MopNode *parameter, gint64 count, gdouble amplitude)
 {
   MopDType dtype = parameter->outputs->dtype;
+  gint32 rows = count_rows (parameter->outputs, 3);
 
+  /* A mask of zeros would make attention meaningless. */
   if (strstr (mop_port_name (parameter), "mask"))
-    return 1;
+    return (Range){ 1, 1 };
   if (mop_dtype_is_float (dtype))
-    return g_rand_double_range (random, -amplitude, amplitude);
+    return (Range){ -amplitude, amplitude };
+  if (rows < G_MAXINT32)
+    return (Range){ 0, rows };
   if (dtype == MOP_U8 || dtype == MOP_I8)
-    return g_rand_int_range (random, 0, 256) - (dtype == MOP_I8 ? 128 : 0);
-  return count == 1 ? 1 : g_rand_int_range (random, 0, 2);
+    return dtype == MOP_U8 ? (Range){ 0, 256 } : (Range){ -128, 128 };
+  /* It may be an index or a length, and these are safe as either. */
+  return count == 1 ? (Range){ 1, 1 } : (Range){ 0, 2 };
 }
 
 static MopTensor *
@@ -97,6 +126,7 @@ make_up (const MopNode *parameter, guint seed, gdouble amplitude, GError **error
   MopInts sizes = choose_sizes (parameter->outputs->shape, room);
   MopTensor *tensor;
   float *numbers;
+  Range range;
 
   if (!mop_tensor_check_shape (MOP_F32, sizes, &count, NULL) || count > MAX_MADE_UP_COUNT)
     {
@@ -105,8 +135,14 @@ make_up (const MopNode *parameter, guint seed, gdouble amplitude, GError **error
       return NULL;
     }
   tensor = mop_tensor_new_blank (MOP_F32, sizes, (gpointer *)&numbers);
+  range = choose_range (parameter, count, amplitude);
   for (gint64 i = 0; i < count; i++)
-    numbers[i] = (float)make_up_number (random, parameter, count, amplitude);
+    {
+      gdouble number = range.low + g_rand_double (random) * (range.high - range.low);
+
+      numbers[i] =
+          (float)(mop_dtype_is_float (parameter->outputs->dtype) ? number : floor (number));
+    }
   return tensor;
 }
 

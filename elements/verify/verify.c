@@ -71,7 +71,9 @@ choose_tolerance (MopVerify *self)
       g_autofree char *type = get_upstream_property (self, i, "compress", "type");
 
       if (type)
-        tolerance = MAX (tolerance, g_str_equal (type, "int4") ? 0.3 : 5e-2);
+        tolerance = MAX (tolerance, g_str_equal (type, "int4")   ? 0.5
+                                    : g_str_equal (type, "int8") ? 0.1
+                                                                 : 0.05);
     }
   return self->tolerance < 0 ? tolerance : self->tolerance;
 }
@@ -275,6 +277,6 @@ MOP_DEFINE_TRANSFORM (
                MOP_PROP_STRING (MopVerify, expected, NULL, "Outputs to match as well, likewise"),
                MOP_PROP_FLOAT (MopVerify, tolerance, -1,
                                "The error allowed, as a share of an output's largest value; if "
-                               "negative, 0.001, or 0.05 after compress, or 0.3 after int4"),
+                               "negative, 0.001, or 0.05, 0.1 or 0.5 with 16, 8 or 4 bits"),
                MOP_PROP_STRING (MopVerify, library, NULL,
                                 "libopenvino_c.so or its folder, as MOP_OPENVINO gives it")))

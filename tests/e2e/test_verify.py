@@ -45,6 +45,15 @@ def test_wrong_pass_is_named():
     assert "pass 'relu-is-abs' made the difference" in said
 
 
+def test_made_up_tokens_come_from_the_whole_table():
+    table = rand(50, 4)
+    table[:2] = 1
+    model = graph(
+        "(int64[1,L] ids) => (y) { rows = Gather(table, ids)  y = Relu(rows) }", table=table
+    )
+    assert "'relu-is-abs'" in refusal(model, "--verify", "--extensions", WRONG_PASS)
+
+
 def test_wrong_pass_is_named_despite_compression():
     said = refusal(sample.model(), "--verify", "--compress_to_fp16", "--extensions", WRONG_PASS)
     assert "pass 'relu-is-abs' made the difference" in said
