@@ -66,17 +66,68 @@ settle (MopValue *value, MopDim *elements, gint count)
     value->elements = mop_graph_memdup (graph, elements, count * sizeof (MopDim));
 }
 
+/* Folds a twin of the node whose data operands hold the positions of their elements. */
+static gboolean
+track_moves (const MopNode *node, guint output, MopDim *elements, gint count)
+{
+  guint n_data = mop_node_info (node)->variadic ? node->n_inputs : 1;
+  MopDim all[MOP_SMALL_COUNT];
+  gint64 positions[MOP_SMALL_COUNT], sizes[MOP_MAX_RANK];
+  gboolean partly_known = FALSE;
+  gint n_elements = 0;
+
+  for (guint i = 0; i < node->n_inputs; i++)
+    {
+      const MopValue *operand = mop_input (node, i);
+
+      if (i < n_data
+              ? !mop_shape_is_fixed (operand->shape) || mop_value_count_elements (operand) < 0
+              : !mop_value_is_constant (operand))
+        return FALSE;
+      partly_known |= i < n_data && (operand->tensor || operand->elements);
+    }
+  if (!partly_known)
+    return FALSE;
+
+  g_autofree MopUse *uses = g_memdup2 (node->inputs, node->n_inputs * sizeof (MopUse));
+  g_autofree MopValue *operands = g_new (MopValue, n_data);
+  MopNode twin = *node;
+
+  twin.inputs = uses;
+  for (guint i = 0; i < n_data; i++)
+    {
+      gint n = mop_value_get_elements (uses[i].value, all + n_elements);
+
+      for (gint j = 0; j < n; j++)
+        positions[j] = n_elements++;
+      operands[i] = *uses[i].value;
+      operands[i].tensor =
+          mop_tensor_new (MOP_I64, mop_shape_get_sizes (operands[i].shape, sizes), positions);
+      uses[i].value = &operands[i];
+    }
+
+  g_autoptr (MopTensor) moved = mop_node_info (node)->fold (&twin, output);
+  gboolean known = moved && mop_tensor_read (moved, 0, count, positions, NULL);
+
+  for (gint i = 0; i < count && known; i++)
+    elements[i] = all[positions[i]];
+  for (guint i = 0; i < n_data; i++)
+    mop_tensor_unref (operands[i].tensor);
+  return known;
+}
+
 static void
 track (MopNode *node, MopValue *value)
 {
   const MopOpInfo *info = mop_node_info (node);
   gint count = mop_value_count_elements (value);
   MopDim elements[MOP_SMALL_COUNT];
+  gboolean moves = info->fold && mop_node_has (node, MOP_MOVES);
 
   if (count < 0)
     return;
-  if (info->track && mop_shape_is_fixed (value->shape)
-      && info->track (node, value->index, elements, count))
+  if ((moves || info->track) && mop_shape_is_fixed (value->shape)
+      && (moves ? track_moves : info->track) (node, value->index, elements, count))
     settle (value, elements, count);
   else if (value->knowledge == MOP_FROM_SHAPES)
     {

@@ -1,8 +1,5 @@
 #include "core/ops/infer.h"
 
-/* A Gather is computed at once, so only where that is quick. */
-#define MOST_GATHERED ((gint64)1 << 18)
-
 static gboolean
 merge_batch (MopBuilder *b, const MopNode *node, gint64 batch_dims, MopShapeBuffer *shape)
 {
@@ -78,7 +75,7 @@ gather_rows (MopTensor *x, guint axis, MopInts indices, MopInts shape)
     return g_steal_pointer (&result);
   for (guint i = 0; i < x->shape.n; i++)
     *(i < axis ? &n_blocks : &row) *= i == axis ? 1 : x->shape.at[i];
-  if (x->count <= MOST_GATHERED && !mop_tensor_get_data (x, NULL))
+  if (x->count <= MOP_MOST_FOLDED && !mop_tensor_get_data (x, NULL))
     return NULL;
   for (gint64 block = 0; block < n_blocks; block++)
     for (guint i = 0; i < indices.n; i++, out += row * mop_dtype_size (x->dtype))
@@ -113,24 +110,9 @@ gather_fold (const MopNode *node, guint output)
 
       return mop_tensor_reshape (slice, shape);
     }
-  if (mop_shape_count (node->outputs[0].shape).max > MOST_GATHERED)
+  if (mop_shape_count (node->outputs[0].shape).max > MOP_MOST_FOLDED)
     return NULL;
   return gather_rows (x->tensor, (guint)axis, indices, shape);
-}
-
-static gboolean
-gather_track (const MopNode *node, guint output, MopDim *elements, gint count)
-{
-  MopDim all[MOP_SMALL_COUNT];
-  gint size = mop_track_operand (node, 0, all);
-  MopInts indices;
-
-  if (size < 0 || !mop_value_is_constant (mop_input (node, 1))
-      || !get_indices (node, size, &indices))
-    return FALSE;
-  for (gint i = 0; i < count; i++)
-    elements[i] = all[wrap (indices.at[i], size)];
-  return TRUE;
 }
 
 static void
@@ -176,6 +158,45 @@ scatter_infer (MopBuilder *b, MopNode *node)
   if (mop_check_integers (b, node, 1) && mop_check_same_dtype (b, node, 2, 0)
       && mop_check_integers (b, node, 3))
     mop_infer_same (b, node);
+}
+
+static MopTensor *
+scatter_nd_fold (const MopNode *node, guint output)
+{
+  MopTensor *x = mop_input (node, 0)->tensor, *updates = mop_input (node, 2)->tensor;
+  gint64 depth = mop_size_of (mop_input (node, 1), -1), row = 1;
+  MopInts indices;
+  char *out;
+
+  if (MOP_ATTRS (node, ScatterNDUpdate)->reduction != MOP_SCATTER_NONE
+      || MAX (x->count, updates->count) > MOP_MOST_FOLDED || x->count == 0 || depth < 1
+      || depth > x->shape.n || !mop_value_get_ints (mop_input (node, 1), &indices))
+    return NULL;
+  for (guint axis = depth; axis < x->shape.n; axis++)
+    row *= x->shape.at[axis];
+
+  g_autoptr (MopTensor) result = mop_tensor_new_blank (x->dtype, x->shape, (gpointer *)&out);
+
+  if (!result || updates->count != indices.n / depth * row
+      || !mop_tensor_read (x, 0, x->count, out, NULL))
+    return NULL;
+  for (gint64 done = 0; done < updates->count; done += row)
+    {
+      gint64 place = 0;
+
+      for (gint64 axis = 0; axis < depth; axis++)
+        {
+          gint64 size = x->shape.at[axis], index = wrap (*indices.at++, size);
+
+          if (index < 0 || index >= size)
+            return NULL;
+          place = place * size + index;
+        }
+      if (!mop_tensor_read (updates, done, row, out + place * row * mop_dtype_size (x->dtype),
+                            NULL))
+        return NULL;
+    }
+  return g_steal_pointer (&result);
 }
 
 #include "core/ops/define.h"

@@ -35,16 +35,6 @@ broadcast_fold (const MopNode *node, guint output)
   return mop_tensor_broadcast (mop_input (node, 0)->tensor, mop_output_sizes (node, 0, sizes));
 }
 
-static gboolean
-broadcast_track (const MopNode *node, guint output, MopDim *elements, gint count)
-{
-  gint n = mop_track_operand (node, 0, elements);
-
-  for (gint i = n; i < count && n > 0; i++)
-    elements[i] = elements[i - n];
-  return n > 0;
-}
-
 /* Entry @index from the end of a list that is padded with leading 1s. */
 static MopDim
 from_end (MopShape list, gint index)

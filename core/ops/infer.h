@@ -48,5 +48,8 @@ mop_output_sizes (const MopNode *node, guint output, gint64 *sizes)
   return mop_shape_get_sizes (node->outputs[output].shape, sizes);
 }
 
+/* For a `fold` that computes at once: the most elements that it should read or write. */
+#define MOP_MOST_FOLDED ((gint64)1 << 20)
+
 /* For `track`: the elements of operand @index, if it is a scalar or 1-D; else -1. */
 gint mop_track_operand (const MopNode *node, guint index, MopDim *elements);

@@ -61,7 +61,7 @@ typedef enum
   MOP_COMMUTES = 1 << 1,
   MOP_REDUCES = 1 << 2,     /* (x, axes) with MopReduceAttrs */
   MOP_RESHAPES = 1 << 3,    /* the elements of operand 0 in the same order */
-  MOP_MOVES = 1 << 4,       /* every output element is a copy of an input element */
+  MOP_MOVES = 1 << 4,       /* copies elements of operand 0, or of all if it is variadic */
   MOP_INTERFACE = 1 << 5,   /* Parameter and Result, which stay even when nothing uses them */
   MOP_SIDE_EFFECT = 1 << 6, /* stays even when nothing uses it */
   MOP_IMPURE = 1 << 7,      /* equal operands may give different results */
@@ -92,7 +92,8 @@ typedef struct
   void (*infer) (MopBuilder *b, MopNode *node);
   /* The contents of an output with a static shape, given those of all operands; or NULL. */
   MopTensor *(*fold) (const MopNode *node, guint output);
-  /* What is known of each of the @count elements of a small integer output; FALSE if nothing. */
+  /* What is known of each of the @count elements of a small integer output; FALSE if nothing.
+   * Ops that move elements need none: their `fold` says where each goes. */
   gboolean (*track) (const MopNode *node, guint output, MopDim *elements, gint count);
   /* Builds the same result from ops that the IR has. */
   MopValue *(*lower) (MopBuilder *b, const MopNode *node);

@@ -38,13 +38,6 @@ view_fold (const MopNode *node, guint output)
   return mop_tensor_reshape (mop_input (node, 0)->tensor, mop_output_sizes (node, 0, sizes));
 }
 
-static gboolean
-view_track (const MopNode *node, guint output, MopDim *elements, gint count)
-{
-  return mop_input (node, 0)->elements
-         && mop_value_get_elements (mop_input (node, 0), elements) == count;
-}
-
 /* The product of the sizes other than those in @skipped. */
 static MopDim
 count_without (MopShape shape, guint skipped)

@@ -44,20 +44,6 @@ concat_fold (const MopNode *node, guint output)
   return mop_tensor_concat (parts, node->n_inputs, (guint)MOP_ATTRS (node, Concat)->axis);
 }
 
-static gboolean
-concat_track (const MopNode *node, guint output, MopDim *elements, gint count)
-{
-  for (guint i = 0; i < node->n_inputs; i++)
-    {
-      gint n = mop_track_operand (node, i, elements);
-
-      if (n < 0)
-        return FALSE;
-      elements += n;
-    }
-  return TRUE;
-}
-
 /* Split and VariadicSplit */
 
 static gint64
@@ -182,30 +168,6 @@ pieces_fold (const MopNode *node, guint output)
     return NULL;
   return mop_tensor_slice (x->tensor, (guint)(axis < 0 ? axis + mop_rank (x) : axis), start, 1,
                            mop_size_of (&node->outputs[output], axis));
-}
-
-/* Takes @count elements of a 1-D operand 0, if the other operands are constant. */
-static gboolean
-track_run (const MopNode *node, gint64 start, gint64 step, MopDim *elements, gint count)
-{
-  MopDim all[MOP_SMALL_COUNT];
-
-  for (guint i = 1; i < node->n_inputs; i++)
-    if (!mop_value_is_constant (mop_input (node, i)))
-      return FALSE;
-  if (mop_track_operand (node, 0, all) < 0)
-    return FALSE;
-  for (gint i = 0; i < count; i++)
-    elements[i] = all[start + i * step];
-  return TRUE;
-}
-
-static gboolean
-pieces_track (const MopNode *node, guint output, MopDim *elements, gint count)
-{
-  gint64 start = piece_start (node, output, 0);
-
-  return start >= 0 && track_run (node, start, 1, elements, count);
 }
 
 /* Slice */
@@ -343,17 +305,6 @@ slice_fold (const MopNode *node, guint output)
   return tensor;
 }
 
-static gboolean
-slice_track (const MopNode *node, guint output, MopDim *elements, gint count)
-{
-  SliceBounds bounds;
-
-  get_slice_bounds (node, &bounds);
-  return bounds.n == 1
-         && track_run (node, slice_start (node, &bounds, 0), bounds.steps.dims[0].min, elements,
-                       count);
-}
-
 /* Pad */
 
 static void
@@ -377,6 +328,48 @@ pad_infer (MopBuilder *b, MopNode *node)
               mop_dim_add (mop_dim_of (x, i), mop_dim_add (before.dims[i], after.dims[i]));
     }
   mop_infer_output (b, node, 0, x->dtype, mop_shape_of_buffer (&shape));
+}
+
+/* Takes @x over. */
+static MopTensor *
+pad_axis (MopTensor *x, MopTensor *filler, guint axis, gint64 before, gint64 after)
+{
+  g_autoptr (MopTensor) inner = x;
+  MopInts shape = x->shape;
+  gint64 sizes[MOP_MAX_RANK];
+
+  memcpy (sizes, shape.at, shape.n * sizeof *sizes);
+  shape.at = sizes;
+  sizes[axis] = before;
+
+  g_autoptr (MopTensor) head = mop_tensor_broadcast (filler, shape);
+
+  sizes[axis] = after;
+
+  g_autoptr (MopTensor) tail = mop_tensor_broadcast (filler, shape);
+
+  return mop_tensor_concat ((MopTensor *[]){ head, inner, tail }, 3, axis);
+}
+
+static MopTensor *
+pad_fold (const MopNode *node, guint output)
+{
+  g_autoptr (MopTensor) x = mop_tensor_ref (mop_input (node, 0)->tensor);
+  g_autoptr (MopTensor) nothing = mop_tensor_new (MOP_U8, MOP_NO_INTS, &(guint8){ 0 });
+  g_autoptr (MopTensor) filler =
+      mop_tensor_cast (node->n_inputs > 3 ? mop_input (node, 3)->tensor : nothing, x->dtype);
+  MopInts before, after;
+
+  if (MOP_ATTRS (node, Pad)->pad_mode != MOP_PAD_CONSTANT
+      || !mop_value_get_ints (mop_input (node, 1), &before)
+      || !mop_value_get_ints (mop_input (node, 2), &after))
+    return NULL;
+  for (guint axis = 0; x && axis < before.n; axis++)
+    if (before.at[axis] < 0 || after.at[axis] < 0)
+      return NULL;
+    else if (before.at[axis] > 0 || after.at[axis] > 0)
+      x = pad_axis (x, filler, axis, before.at[axis], after.at[axis]);
+  return g_steal_pointer (&x);
 }
 
 #include "core/ops/define.h"

@@ -30,7 +30,9 @@ is_all (const MopValue *value, gdouble number)
 static MopValue *
 unless_broadcast (const MopMatch *m, MopValue *x)
 {
-  return mop_shape_same (x->shape, mop_root (m)->outputs[0].shape) ? x : mop_decline (m, "the operand is broadcast");
+  return mop_shape_same (x->shape, mop_root (m)->outputs[0].shape)
+             ? x
+             : mop_decline (m, "the operand is broadcast");
 }
 
 static MopValue *
@@ -77,7 +79,8 @@ is_lossless (MopDType from, MopDType to)
     return mop_dtype_bits (to) >= 16 || mop_dtype_is_integer (to);
   if (mop_dtype_is_float (from) || mop_dtype_is_float (to))
     return (to == MOP_F32 || to == MOP_F64) && mop_dtype_bits (from) < mop_dtype_bits (to);
-  return to != MOP_BOOLEAN && mop_dtype_bits (from) < mop_dtype_bits (to) && (mop_dtype_is_signed (to) || !mop_dtype_is_signed (from));
+  return to != MOP_BOOLEAN && mop_dtype_bits (from) < mop_dtype_bits (to)
+         && (mop_dtype_is_signed (to) || !mop_dtype_is_signed (from));
 }
 
 static MopValue *
@@ -87,7 +90,8 @@ convert_through (MopBuilder *b, const MopMatch *m)
   MopDType via = mop_bound (m, "via")->dtype, to = mop_root (m)->outputs[0].dtype;
 
   /* An integer saturates from a float but wraps from another integer. */
-  if (mop_value_is_constant (x) || !is_lossless (x->dtype, via) || (to != x->dtype && x->dtype != MOP_BOOLEAN))
+  if (mop_value_is_constant (x) || !is_lossless (x->dtype, via)
+      || (to != x->dtype && x->dtype != MOP_BOOLEAN))
     return mop_decline (m, "the step in between may change the numbers");
   return mop_cast (b, x, to);
 }
@@ -95,7 +99,9 @@ convert_through (MopBuilder *b, const MopMatch *m)
 static MopValue *
 idle_pad (MopBuilder *b, const MopMatch *m)
 {
-  return is_all (mop_bound (m, "before"), 0) && is_all (mop_bound (m, "after"), 0) ? mop_bound (m, "x") : NULL;
+  return is_all (mop_bound (m, "before"), 0) && is_all (mop_bound (m, "after"), 0)
+             ? mop_bound (m, "x")
+             : NULL;
 }
 
 static MopValue *
@@ -134,23 +140,27 @@ merge_reshapes (MopBuilder *b, const MopMatch *m)
 
   if (mop_bound (m, "inner")->n_uses > 1 && !mop_shape_same (x->shape, shape))
     return NULL;
-  return mop_reshape_symbolically (b, x, shape);
+
+  MopValue *merged = mop_reshape_symbolically (b, x, shape);
+
+  if (!merged && mop_root (m)->op == MOP_OP_Reshape
+      && !MOP_ATTRS (mop_root (m), Reshape)->special_zero)
+    return mop_rebuild_with_input (b, mop_root (m), 0, x);
+  return merged;
 }
 
-MOP_DEFINE_PASS (remove_no_ops, "remove-no-ops", "Remove steps that change nothing, and merge runs of Reshapes",
-                 MOP_RULES ({ "Reshape|Squeeze|Unsqueeze|Broadcast|Tile", same_shape },
-                            { "Reshape(x, _)", idle_reshape },
-                            { "Reshape|Squeeze|Unsqueeze(inner:Reshape|Squeeze|Unsqueeze*(x, ...), ...)", merge_reshapes },
-                            { "Add|Subtract(x, k:known)", neutral_zero },
-                            { "Multiply|Divide|Power(x, k:known)", neutral_one },
-                            { "LogicalAnd(x, k:known)", neutral_one },
-                            { "LogicalOr(x, k:known)", neutral_zero },
-                            { "Select(condition:known, then, otherwise)", settled_select },
-                            { "LogicalNot(LogicalNot*(x))", just_x },
-                            { "Negative(Negative*(x))", just_x },
-                            { "Convert(x)", idle_convert },
-                            { "Convert(via:Convert*(x))", convert_through },
-                            { "Pad(x, before:known, after:known, ...)", idle_pad },
-                            { "Slice(_, _, _, steps:known, ...)", whole_slice },
-                            { "Split|VariadicSplit", lone_piece },
-                            { "Concat", drop_empty_parts }));
+MOP_DEFINE_PASS (
+    remove_no_ops, "remove-no-ops", "Remove steps that change nothing, and merge runs of Reshapes",
+    MOP_RULES ({ "Reshape|Squeeze|Unsqueeze|Broadcast|Tile", same_shape },
+               { "Reshape(x, _)", idle_reshape },
+               { "Reshape|Squeeze|Unsqueeze(inner:Reshape|Squeeze|Unsqueeze*(x, ...), ...)",
+                 merge_reshapes },
+               { "Add|Subtract(x, k:known)", neutral_zero },
+               { "Multiply|Divide|Power(x, k:known)", neutral_one },
+               { "LogicalAnd(x, k:known)", neutral_one }, { "LogicalOr(x, k:known)", neutral_zero },
+               { "Select(condition:known, then, otherwise)", settled_select },
+               { "LogicalNot(LogicalNot*(x))", just_x }, { "Negative(Negative*(x))", just_x },
+               { "Convert(x)", idle_convert }, { "Convert(via:Convert*(x))", convert_through },
+               { "Pad(x, before:known, after:known, ...)", idle_pad },
+               { "Slice(_, _, _, steps:known, ...)", whole_slice },
+               { "Split|VariadicSplit", lone_piece }, { "Concat", drop_empty_parts }));

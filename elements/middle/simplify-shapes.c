@@ -1,6 +1,6 @@
 /* Shape arithmetic, numbered by its symbols. A list of sizes that has been computed before is used
- * again, and one that is only put together from other lists is read straight from the first tensor or
- * list that has each size. The chain that every layer of an export repeats thus stands once. */
+ * again, and one that is only put together from other lists is read straight from the first tensor
+ * or list that has each size. The chain that every layer of an export repeats thus stands once. */
 #include "core/rewrite/pass.h"
 
 /* Where a number can be had: the size of an axis of a tensor, or an element of a list. */
@@ -26,8 +26,9 @@ hash_list (gconstpointer key)
   guint64 hash = list->dtype;
 
   for (gint i = mop_value_count_elements (list); i-- > 0;)
-    hash = hash * 31 + (list->elements[i].symbol ? list->elements[i].symbol : (guint64) list->elements[i].min);
-  return (guint) (hash ^ hash >> 32);
+    hash = hash * 31
+           + (list->elements[i].symbol ? list->elements[i].symbol : (guint64)list->elements[i].min);
+  return (guint)(hash ^ hash >> 32);
 }
 
 static gboolean
@@ -43,7 +44,8 @@ lists_equal (gconstpointer one, gconstpointer other)
 static gboolean
 is_list (const MopValue *value)
 {
-  return value->elements && mop_rank (value) <= 1 && (value->dtype == MOP_I64 || value->dtype == MOP_I32);
+  return value->elements && mop_rank (value) <= 1
+         && (value->dtype == MOP_I64 || value->dtype == MOP_I32);
 }
 
 static const Source *
@@ -58,7 +60,8 @@ static void
 offer (Numbering *n, const MopDim *number, Source source)
 {
   if (number->symbol != 0 && !find_source (n, number))
-    g_hash_table_replace (n->sources, (gpointer) &number->symbol, g_memdup2 (&source, sizeof source));
+    g_hash_table_replace (n->sources, (gpointer)&number->symbol,
+                          g_memdup2 (&source, sizeof source));
 }
 
 static void
@@ -106,7 +109,8 @@ read_run (Numbering *n, const MopDim *numbers, gint count, gboolean scalar, gint
     }
   for (entries[i++] = first->index; i < count; i++)
     {
-      for (entries[i] = 0; entries[i] < length && !mop_dim_same (list->elements[entries[i]], numbers[i]);)
+      for (entries[i] = 0;
+           entries[i] < length && !mop_dim_same (list->elements[entries[i]], numbers[i]);)
         entries[i]++;
       if (entries[i] == length || mop_rank (list) == 0)
         break;
@@ -117,7 +121,9 @@ read_run (Numbering *n, const MopDim *numbers, gint count, gboolean scalar, gint
     return scalar ? list : mop_as_vector (n->b, list);
   if (!scalar && in_order && first->index == 0 && i == length)
     return list;
-  return mop_take (n->b, list, scalar ? mop_index (n->b, first->index) : mop_vector (n->b, (MopInts){ entries, i }), 0);
+  return mop_take (
+      n->b, list,
+      scalar ? mop_index (n->b, first->index) : mop_vector (n->b, (MopInts){ entries, i }), 0);
 }
 
 static MopValue *
@@ -128,7 +134,8 @@ read_list (Numbering *n, const MopValue *value)
   guint n_runs = 0;
 
   for (gint i = 0; i < count; i += taken)
-    runs[n_runs++] = mop_cast (n->b, read_run (n, value->elements + i, count - i, mop_rank (value) == 0, &taken), MOP_I64);
+    runs[n_runs++] = mop_cast (
+        n->b, read_run (n, value->elements + i, count - i, mop_rank (value) == 0, &taken), MOP_I64);
   return mop_cast (n->b, n_runs > 1 ? mop_concat (n->b, runs, n_runs, 0) : runs[0], value->dtype);
 }
 
@@ -136,8 +143,9 @@ read_list (Numbering *n, const MopValue *value)
 static gboolean
 only_rearranges (const MopNode *node)
 {
-  return is_list (&node->outputs[0])
-         && (mop_node_has (node, MOP_MOVES) || node->op == MOP_OP_ShapeOf || node->op == MOP_OP_Convert || node->op == MOP_OP_Select);
+  return node->outputs[0].elements
+         && (mop_node_has (node, MOP_MOVES) || node->op == MOP_OP_ShapeOf
+             || node->op == MOP_OP_Convert || node->op == MOP_OP_Select);
 }
 
 /* Lists that only feed other lists go away with those. */
@@ -158,7 +166,8 @@ is_worth_reading (const Numbering *n, const MopValue *value)
 static void
 number_value (Numbering *n, MopValue *value, MopPassRun *run)
 {
-  MopValue *earlier = value->elements ? g_hash_table_lookup (n->lists, value) : NULL, *standing = value;
+  MopValue *earlier = value->elements ? g_hash_table_lookup (n->lists, value) : NULL,
+           *standing = value;
 
   if (earlier && earlier->node->dead)
     earlier = NULL;
@@ -182,7 +191,8 @@ reads_shapes (MopGraph *graph)
 static void
 simplify_shapes (MopBuilder *b, MopPassRun *run)
 {
-  g_autoptr (GHashTable) sources = g_hash_table_new_full (g_int64_hash, g_int64_equal, NULL, g_free);
+  g_autoptr (GHashTable) sources =
+      g_hash_table_new_full (g_int64_hash, g_int64_equal, NULL, g_free);
   g_autoptr (GHashTable) lists = g_hash_table_new (hash_list, lists_equal);
   g_autoptr (GHashTable) shapes = g_hash_table_new (NULL, NULL);
   Numbering n = { b, sources, lists, shapes };
@@ -193,5 +203,7 @@ simplify_shapes (MopBuilder *b, MopPassRun *run)
         number_value (&n, &node->outputs[i], run);
 }
 
-MOP_DEFINE_PASS (simplify_shapes, "simplify-shapes", "Compute each list of sizes once, from the first tensor that has them",
-                 .run_after = MOP_PASSES ("simplify-targets"), .condition = reads_shapes, .function = simplify_shapes);
+MOP_DEFINE_PASS (simplify_shapes, "simplify-shapes",
+                 "Compute each list of sizes once, from the first tensor that has them",
+                 .run_after = MOP_PASSES ("simplify-targets"), .condition = reads_shapes,
+                 .function = simplify_shapes);
