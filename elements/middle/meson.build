@@ -29,6 +29,7 @@ sources += files(
   'simplify-shapes.c',
   'simplify-targets.c',
   'sink-transposes.c',
+  'slices-to-split.c',
   'static-shape.c',
   'swap-axes-to-reshape.c',
 )
