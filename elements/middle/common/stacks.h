@@ -1,0 +1,10 @@
+/* For passes on stacks of vectors or matrices, which exporters often flatten and then restore. */
+#pragma once
+
+#include "core/rewrite/movement.h"
+
+/* The transposes of the matrices in the last two axes of @x. */
+MopValue *mop_swap_last_axes (MopBuilder *b, MopValue *x);
+/* What the Reshape at the root gives for @x, which has the elements of its operand in another
+ * shape: @x itself if possible. May decline. */
+MopValue *mop_restore_axes (MopBuilder *b, const MopMatch *m, MopValue *x);
