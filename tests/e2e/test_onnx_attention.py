@@ -1,0 +1,168 @@
+"""The layers of language models."""
+
+import numpy as np
+import pytest
+from harness import check, rand, refusal, sample_inputs, single
+from harness.sweeps import sweep
+from onnx.reference import ReferenceEvaluator
+
+BATCH, HEADS, SIZE = 2, 4, 16
+WIDTH = HEADS * SIZE
+
+
+def by_definition(model):
+    outputs = ReferenceEvaluator(model).run(None, sample_inputs(model))
+    return {value.name: y for value, y in zip(model.graph.output, outputs, strict=True)}
+
+
+def flatten(x):
+    return x.transpose(0, 2, 1, 3).reshape(x.shape[0], x.shape[2], -1)
+
+
+@sweep(16, 200)
+def test_attention(draw):
+    queries, keys, shared = draw.randint(1, 4), draw.randint(1, 5), draw.pick(1, 2, 4)
+    past, depth = draw.pick(0, 3), draw.pick(SIZE, 8)
+    qkv = [
+        rand(BATCH, HEADS, queries, SIZE),
+        rand(BATCH, shared, keys, SIZE),
+        rand(BATCH, shared, keys, depth),
+    ]
+    attributes = {
+        "is_causal": draw.flag(),
+        "scale": draw.pick(None, 0.7),
+        "softcap": draw.pick(None, None, 1.5),
+        "qk_matmul_output_mode": draw.pick(2, 3),
+    }
+    if draw.flag():
+        qkv = [flatten(x) for x in qkv]
+        attributes |= {"q_num_heads": HEADS, "kv_num_heads": shared}
+    mask = rand(*draw.pick((), (BATCH, 1), (BATCH, HEADS)), queries, past + keys)
+    if not attributes["is_causal"] and draw.flag():
+        mask = (mask > 0) | (np.arange(past + keys) == 0)
+    cache = [rand(BATCH, shared, past, SIZE), rand(BATCH, shared, past, depth)] if past else []
+    outputs = draw.pick(3, 3, 4) if past else 1
+    model = single(
+        "Attention", qkv, draw.pick(None, mask), *cache, outputs=outputs, opset=23, **attributes
+    )
+    check(draw.loosen(model, [0, qkv[0].ndim - 2]), expected=by_definition(model))
+
+
+@sweep(8, 60)
+def test_rotary(draw):
+    x, pairs = rand(BATCH, HEADS, 3, SIZE), draw.pick(SIZE // 2, 4)
+    cos, sin, positions = (
+        rand(9, pairs),
+        rand(9, pairs),
+        rand(BATCH, 3, dtype=np.int64, low=0, high=9),
+    )
+    attributes = {"interleaved": draw.flag(), "num_heads": HEADS, "rotary_embedding_dim": 2 * pairs}
+    x = draw.pick(x, flatten(x))
+    models = [
+        single("RotaryEmbedding", x, cos, sin, positions, opset=23, **attributes),
+        single("RotaryEmbedding", x, cos[positions], sin[positions], opset=23, **attributes),
+        single("com.microsoft.RotaryEmbedding", x, positions, cos, sin, **attributes),
+        single("com.microsoft.RotaryEmbedding", x, [4], cos, sin, **attributes),
+    ]
+    check(draw.loosen(draw.choice(models), [0, x.ndim - 2]))
+
+
+def padding_mask(draw, queries, keys):
+    ends = np.int32(draw.ints(BATCH, 1, keys))
+    rows = np.int32(np.arange(keys) < ends[:, None])
+    return draw.pick(None, ends, rows, np.repeat(rows[:, None], queries, 1))
+
+
+@sweep(10, 100)
+def test_multi_head_attention(draw):
+    queries, past, causal = draw.randint(1, 4), draw.pick(0, 3), draw.flag()
+    keys = queries if causal or past else draw.randint(1, 5)
+    qkv = [rand(BATCH, queries, WIDTH), rand(BATCH, keys, WIDTH), rand(BATCH, keys, WIDTH)]
+    rest = [
+        draw.pick(None, rand(3 * WIDTH)),
+        padding_mask(draw, queries, past + keys),
+        draw.pick(None, rand(1, HEADS, queries, past + keys)),
+        *(rand(BATCH, HEADS, past, SIZE) for _ in range(2 if past else 0)),
+    ]
+    attributes = {"num_heads": HEADS, "unidirectional": causal, "scale": draw.pick(None, 0.4)}
+    model = single(
+        "com.microsoft.MultiHeadAttention", qkv, *rest, outputs=3 if past else 1, **attributes
+    )
+    check(draw.loosen(model, [0, 1]))
+
+
+@sweep(8, 60)
+def test_attention_with_its_projections(draw):
+    length, past = draw.randint(1, 4), draw.pick(0, 3)
+    rest = [
+        rand(10, 3 * WIDTH),
+        rand(3 * WIDTH),
+        padding_mask(draw, length, past + length),
+        rand(2, BATCH, HEADS, past, SIZE) if past else None,
+        None if past else draw.pick(None, rand(BATCH, HEADS, length, length)),
+    ]
+    attributes = {"num_heads": HEADS, "unidirectional": draw.flag(), "outputs": 2 if past else 1}
+    check(
+        draw.loosen(
+            single("com.microsoft.Attention", rand(BATCH, length, 10), *rest, **attributes), [0, 1]
+        )
+    )
+
+
+@sweep(12, 150)
+def test_group_query_attention(draw):
+    """A prompt, a later chunk, or one token for sequences of different lengths."""
+    batch, length, past = draw.pick((BATCH, 4, 0), (1, 3, 5), (BATCH, 1, 5))
+    shared, rotary = draw.pick(1, 2, 4), draw.flag()
+    totals = np.int32([past + length, past + length - 2 * (length == 1)][:batch])
+    qkv = [rand(batch, length, heads * SIZE) for heads in (HEADS, shared, shared)]
+    if draw.flag():
+        qkv = [np.concatenate(qkv, 2)]
+    used = (np.arange(past) < totals[:, None] - length)[:, None, :, None]
+    rest = [
+        *[None] * (3 - len(qkv)),
+        *(rand(batch, shared, past, SIZE) * used for _ in range(2)),
+        totals - 1,
+        totals.max(),
+        *(rand(12, SIZE // 2) if rotary else None for _ in range(2)),
+        None,
+        draw.pick(None, rand(batch, 1, length, past + length)),
+        draw.pick(None, None, rand(HEADS)),
+    ]
+    attributes = {
+        "num_heads": HEADS,
+        "kv_num_heads": shared,
+        "do_rotary": rotary,
+        "rotary_interleaved": draw.flag(),
+        "local_window_size": draw.pick(-1, 3),
+        "softcap": draw.pick(None, None, 1.5),
+        "smooth_softmax": draw.pick(None, None, 1),
+    }
+    check(
+        draw.loosen(
+            single("com.microsoft.GroupQueryAttention", qkv, *rest, outputs=3, **attributes), [0, 1]
+        )
+    )
+
+
+@pytest.mark.parametrize(
+    ("op", "operands", "attributes"),
+    [
+        ("Gelu", [], {}),
+        ("BiasGelu", [(4,)], {}),
+        ("FastGelu", [(4,)], {}),
+        ("QuickGelu", [], {"alpha": 1.3}),
+        ("FusedMatMul", [(5, 3)], {"alpha": 0.5, "transA": 1, "transB": 1}),
+    ],
+)
+def test_small_fusions(op, operands, attributes):
+    constants = [rand(*shape) for shape in operands]
+    check(single(f"com.microsoft.{op}", rand(2, 3, 4, low=-3, high=3), *constants, **attributes))
+
+
+def test_an_operand_that_would_be_ignored_is_refused():
+    qkv = [rand(1, 2, WIDTH) for _ in range(3)]
+    model = single(
+        "com.microsoft.MultiHeadAttention", qkv, *[None] * 5, np.int32([1]), num_heads=HEADS
+    )
+    assert "operand 8" in refusal(model)

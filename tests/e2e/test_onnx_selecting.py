@@ -1,0 +1,57 @@
+"""Ops that rank or pick elements. Few distinct values make ties common."""
+
+import numpy as np
+from harness import check, rand, single
+from harness.sweeps import sweep
+
+
+def tied(draw, high=4):
+    x = rand(*draw.ints(draw.randint(1, 4), 2, 9), dtype=np.int32, low=0, high=high)
+    return x.astype(draw.pick(np.float32, np.int64)), draw.randrange(-x.ndim, x.ndim)
+
+
+@sweep(8, 100)
+def test_top_k(draw):
+    x, axis = tied(draw)
+    k = np.int64([draw.randint(1, x.shape[axis])])
+    operands = draw.pick((x, k), ([x, k],))
+    model = single("TopK", *operands, axis=axis, largest=draw.flag(), outputs=2)
+    check(draw.loosen(model, range(1, 4)))
+
+
+@sweep(8, 100)
+def test_arg_extreme(draw):
+    x, axis = tied(draw)
+    attributes = {"axis": axis, "keepdims": draw.flag(), "select_last_index": draw.flag()}
+    check(draw.loosen(single(draw.pick("ArgMax", "ArgMin"), x, **attributes)))
+
+
+@sweep(6, 40)
+def test_hardmax(draw):
+    x, axis = tied(draw)
+    check(draw.loosen(single("Hardmax", np.float32(x), axis=axis, opset=draw.pick(11, 13))))
+
+
+@sweep(4, 30)
+def test_non_zero_and_compress(draw):
+    x, axis = tied(draw)
+    check(draw.loosen(single("NonZero", x)))
+    condition = rand(x.shape[axis] - draw.flag(), dtype=np.bool_)
+    check(draw.loosen(single("Compress", [x, condition], axis=draw.pick(axis, None))))
+
+
+@sweep(8, 80)
+def test_unique(draw):
+    x, axis = tied(draw, high=2)
+    check(
+        draw.loosen(single("Unique", x, axis=draw.pick(axis, None), sorted=draw.flag(), outputs=4))
+    )
+
+
+@sweep(8, 80)
+def test_suppression(draw):
+    boxes, scores = rand(2, 30, 4, low=0.1, high=1), rand(2, 3, 30)
+    limits = [[draw.pick(0, 2, 7, 2**63 - 1)], [draw.pick(0.0, 0.3, 0.6)], [draw.pick(-0.5, 0.4)]]
+    given = limits[: draw.randint(1, 3)]
+    model = single("NonMaxSuppression", [boxes, scores], *given, center_point_box=draw.flag())
+    check(draw.loosen(model, [0, 1]))
