@@ -12,7 +12,7 @@ static const MopTestInference blocks[] = {
   { "DepthToSpace(<f32[1,6,2,2]>, block_size=2)", "! *cannot be divided by 2*" },
   { "SpaceToDepth(<f32[1,6]>, block_size=2)", "! *" },
   { "SpaceToDepth(<f32[1,6,2,2]>, block_size=-1)", "! *out of range*" },
-  { "SpaceToBatch(<f32[2,3,5]>, <i64[3]>, [0, 0, 0], [0, 0, 0])", "f32[?,0..3,0..5]" },
+  { "SpaceToBatch(<f32[2,3,5]>, <i64[3]>, [0, 0, 0], [0, 0, 0])", "f32[?,..3,..5]" },
   { "SpaceToBatch(<f32[2,3,5]>, [1, 0, 1], [0, 0, 0], [0, 0, 0])", "! *divided by 0*" },
   { "SpaceToBatch(<f32[2,3,5]>, [2, 1, 1], [0, 0, 0], [0, 0, 0])", "! *batch axis*" },
   { "BatchToSpace(<f32[2,3,5]>, [1, 1], [0, 0], [0, 0])", "! *should have size 3*" },
@@ -37,12 +37,12 @@ static const MopTestInference resampling[] = {
 };
 
 static const MopTestInference selecting[] = {
-  { "TopK(<f32[2,9]>, <i64[]>, axis=1, index_element_type=i32)", "f32[2,0..9] i32[2,0..9]" },
+  { "TopK(<f32[2,9]>, <i64[]>, axis=1, index_element_type=i32)", "f32[2,..9] i32[2,..9]" },
   { "TopK(<f32[2,9]>, i64 -1, axis=1, index_element_type=i32)", "! *" },
   { "TopK(<f32[2,9]>, i64 1, axis=1, index_element_type=f32)", "! *i32 or i64*" },
-  { "NonZero(<f32[2,9]>, output_type=i64)", "i64[2,0..18]" },
+  { "NonZero(<f32[2,9]>, output_type=i64)", "i64[2,..18]" },
   { "Unique(<f32[2,9]>, i64 -1, index_element_type=i64, count_element_type=i32)",
-    "f32[2,0..9] i64[0..9] i64[9] i32[0..9]" },
+    "f32[2,..9] i64[..9] i64[9] i32[..9]" },
   { "Unique(<f32[2,9]>, <i64[]>, index_element_type=i64, count_element_type=i32)", "! *constant*" },
   { NULL },
 };
@@ -62,7 +62,7 @@ static const MopTestInference recurrent[] = {
 
 static const MopTestInference detection[] = {
   { "NonMaxSuppression(<f32[2,50,4]>, <f32[2,3,50]>, i64 10, output_type=i32)",
-    "i32[0..60,3] f32[0..60,3] i32[1]" },
+    "i32[..60,3] f32[..60,3] i32[1]" },
   { "NonMaxSuppression(<f32[2,50,4]>, <f32[2,3,40]>, output_type=i32)", "! *should have size 50*" },
   { "ROIPooling(<f32[1,3,8,8]>, <f32[?,4]>, pooled_h=2, pooled_w=2)", "! *should have size 5*" },
   { "PriorBox(<i64[2]>, <i64[2]>, min_size=[30], scale_all_sizes=true)", "f32[2,?]" },

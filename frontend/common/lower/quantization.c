@@ -112,12 +112,17 @@ mop_lower_dequantize (MopBuilder *b, MopValue *q, const MopQuantizationSpec *spe
                   has_offset (spec) ? align (b, spec->zero_point, q, spec) : NULL);
 }
 
-/* Only FakeQuantize leads to integer kernels. It needs constant ranges that run upward. */
+/* Only FakeQuantize leads to integer kernels. It needs constant ranges that run upward, and
+ * unless it is folded into weights the runtime takes them only for each channel or for all. */
 static gboolean
-suits_fake_quantize (MopDType dtype, const MopQuantizationSpec *spec)
+suits_fake_quantize (const MopValue *x, MopDType dtype, const MopQuantizationSpec *spec)
 {
+  gboolean on_channels =
+      mop_rank (spec->scale) == 1 && (spec->axis == 1 || spec->axis + mop_rank (x) == 1);
   MopFloats scales;
 
+  if (!is_single (spec->scale) && !on_channels && !mop_value_is_constant (x))
+    return FALSE;
   if ((dtype != MOP_U8 && dtype != MOP_I8) || spec->block_size > 0
       || (spec->zero_point && !mop_value_is_constant (spec->zero_point))
       || !mop_value_is_constant (spec->scale) || !mop_value_get_floats (spec->scale, &scales))
@@ -142,7 +147,7 @@ mop_lower_quantize (MopBuilder *b, MopValue *x, MopDType dtype, const MopQuantiz
 {
   Range range = range_of (dtype);
 
-  if (mop_dtype_is_float (x->dtype) && suits_fake_quantize (dtype, spec))
+  if (mop_dtype_is_float (x->dtype) && suits_fake_quantize (x, dtype, spec))
     {
       x = mop_cast (b, x, MOP_F32);
       x = mop_fake_quantize (b, x, real_level (b, x, range.low, spec),
@@ -165,7 +170,7 @@ MopValue *
 mop_lower_fake_quantize (MopBuilder *b, MopValue *x, MopDType dtype,
                          const MopQuantizationSpec *spec)
 {
-  if (!suits_fake_quantize (dtype, spec))
+  if (!suits_fake_quantize (x, dtype, spec))
     return mop_lower_dequantize (b, mop_lower_quantize (b, x, dtype, spec), spec);
 
   MopValue *low = real_level (b, x, range_of (dtype).low, spec);

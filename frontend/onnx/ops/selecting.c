@@ -95,10 +95,11 @@ translate_suppression (MopBuilder *b, MopCall *call)
   MopValue *boxes = mop_arg (call, 0);
   /* Exporters ask for 2^63 - 1 boxes, and the runtime makes room for as many as it is asked. */
   MopValue *most = mop_minimum (b, scalar_arg (call, 2, MOP_I64, 0), mop_size (b, boxes, 1));
+  /* The runtime suppresses a box whose overlap just reaches the threshold, and ONNX keeps it. */
+  MopValue *overlap = mop_affine (b, scalar_arg (call, 3, MOP_F32, 0), 1 + 0x1p-23, 1e-30);
 
   return mop_non_max_suppression (
-      b, boxes, mop_arg (call, 1), most, scalar_arg (call, 3, MOP_F32, 0),
-      scalar_arg (call, 4, MOP_F32, -G_MAXFLOAT), NULL,
+      b, boxes, mop_arg (call, 1), most, overlap, scalar_arg (call, 4, MOP_F32, -G_MAXFLOAT), NULL,
       mop_get_bool (call, "center_point_box", FALSE) ? MOP_BOX_CENTER : MOP_BOX_CORNER, FALSE,
       MOP_I64);
 }

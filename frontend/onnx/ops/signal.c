@@ -3,6 +3,19 @@
 #include "frontend/common/lower/lower.h"
 #include "frontend/onnx/onnx.h"
 
+/* Cuts the axis that @axes lists to @length, or fills it up with zeros. The runtime's real
+ * transforms read past the end of a signal that is too short. */
+static MopValue *
+fit_length (MopBuilder *b, MopValue *x, MopValue *axes, MopValue *length)
+{
+  gint rank = mop_need_rank (b, x);
+  MopValue *none = mop_vector (b, mop_repeat (b, 0, rank));
+  MopValue *more = mop_select (b, mop_equal (b, mop_axis_range (b, 0, rank), axes),
+                               mop_subtract (b, length, mop_shape (b, x)), none);
+
+  return mop_pad (b, x, none, more, NULL, MOP_PAD_CONSTANT);
+}
+
 /* @axes is a vector of one non-negative axis, and @length, which may be NULL, of one size. */
 static MopValue *
 transform (MopBuilder *b, MopValue *x, MopValue *axes, MopValue *length, gboolean inverse,
@@ -11,13 +24,19 @@ transform (MopBuilder *b, MopValue *x, MopValue *axes, MopValue *length, gboolea
   gboolean is_real = mop_need_size (b, x, -1) == 1;
 
   if (one_sided && !inverse)
-    return is_real ? mop_rdft (b, mop_drop_axes (b, x, MOP_INTS (-1)), axes, length)
-                   : mop_fail (b, "a complex signal has no one-sided spectrum");
+    {
+      if (!is_real)
+        return mop_fail (b, "a complex signal has no one-sided spectrum");
+      x = mop_drop_axes (b, x, MOP_INTS (-1));
+      return mop_rdft (b, length ? fit_length (b, x, axes, length) : x, axes, NULL);
+    }
   if (is_real)
     x = MOP_CONCAT (b, -1, x, mop_full (b, mop_shape (b, x), x->dtype, 0));
-  if (one_sided)
-    return mop_add_axes (b, mop_irdft (b, x, axes, length), MOP_INTS (-1));
-  return (inverse ? mop_idft : mop_dft) (b, x, axes, length);
+  if (!one_sided)
+    return (inverse ? mop_idft : mop_dft) (b, x, axes, length);
+  if (length)
+    x = fit_length (b, x, axes, mop_affine (b, mop_divide (b, length, mop_index (b, 2)), 1, 1));
+  return mop_add_axes (b, mop_irdft (b, x, axes, length), MOP_INTS (-1));
 }
 
 static MopValue *
