@@ -64,12 +64,13 @@ static inline gboolean
 mop_check_dim (MopBuilder *b, const MopNode *node, guint index, gint64 axis, MopDim *dim)
 {
   const MopValue *input = mop_input (node, index);
+  MopDim wanted = *dim;
 
-  return !input || mop_dim_merge (*dim, mop_dim_of (input, axis), dim)
+  return !input || mop_dim_merge (wanted, mop_dim_of (input, axis), dim)
          || mop_infer_fail (
              b, node,
              "%s is %s, whose axis %" G_GINT64_FORMAT " should have size %" G_GINT64_FORMAT,
-             mop_node_info (node)->inputs[index], mop_type_text (b, input), axis, dim->min);
+             mop_node_info (node)->inputs[index], mop_type_text (b, input), axis, wanted.min);
 }
 
 static inline gboolean

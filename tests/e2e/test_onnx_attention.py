@@ -2,17 +2,12 @@
 
 import numpy as np
 import pytest
-from harness import check, rand, refusal, sample_inputs, single
-from harness.sweeps import sweep
-from onnx.reference import ReferenceEvaluator
+from harness import check, rand, refusal, single
+from harness.sweeps import by_definition, sweep
+
 
 BATCH, HEADS, SIZE = 2, 4, 16
 WIDTH = HEADS * SIZE
-
-
-def by_definition(model):
-    outputs = ReferenceEvaluator(model).run(None, sample_inputs(model))
-    return {value.name: y for value, y in zip(model.graph.output, outputs, strict=True)}
 
 
 def flatten(x):

@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pytest
 from harness import check, graph, rand, refusal, single
-from harness.sweeps import sweep
+from harness.sweeps import by_definition, sweep
 
 
 def window(draw, kernel, *, dilate=True, same=True):
@@ -112,9 +112,10 @@ def test_usual_layers_stay_single_ops():
             a = Conv<pads=[1,1,1,1]>(x, w)
             b = MaxPool<kernel_shape=[3,3], strides=[2,2], ceil_mode=1>(a)
             c = AveragePool<kernel_shape=[3,3], pads=[1,1,1,1], count_include_pad=1>(b)
-            y = ConvTranspose<strides=[2,2], auto_pad="SAME_UPPER">(c, w)
+            y = ConvTranspose<strides=[2,2], auto_pad="SAME_UPPER">(c, v)
         }""",
         w=rand(3, 3, 3, 3),
+        v=rand(3, 3, 3, 3),
     )
     ir = check(model, inputs={"x": rand(2, 3, 10, 9)})
     assert ir.layers == {"Convolution": 1, "MaxPool": 1, "AvgPool": 1, "ConvolutionBackpropData": 1}
@@ -152,7 +153,9 @@ def test_col2im(draw):
         for i, s in enumerate(attributes["strides"])
     )
     x = rand(2, 3 * math.prod(kernel), places)
-    check(draw.loosen(single("Col2Im", x, sizes, kernel, opset=18, **attributes), axes=[0]))
+    model = single("Col2Im", x, sizes, kernel, opset=18, **attributes)
+    # ONNX Runtime mixes the channels up unless there are two spatial axes.
+    check(draw.loosen(model, axes=[0]), expected=by_definition(model))
 
 
 @pytest.mark.parametrize(

@@ -83,3 +83,14 @@ mop_transpose_positions (MopBuilder *b, MopValue *positions, MopValue *x, MopInt
   table = mop_permute (b, table, (MopInts){ inverse, order.n });
   return mop_take (b, mop_as_vector (b, table), positions, 0);
 }
+
+MopValue *
+mop_pad_axis (MopBuilder *b, MopValue *x, MopValue *axis, MopValue *amount, MopValue *value)
+{
+  gint rank = MAX (mop_need_rank (b, x), 1);
+  MopValue *none = mop_vector (b, mop_repeat (b, 0, rank));
+  MopValue *chosen =
+      mop_equal (b, mop_axis_range (b, 0, rank), mop_floor_mod (b, axis, mop_index (b, rank)));
+
+  return mop_pad (b, x, none, mop_select (b, chosen, amount, none), value, MOP_PAD_CONSTANT);
+}

@@ -20,3 +20,8 @@ MopValue *mop_iota (MopBuilder *b, MopValue *count, MopDType dtype);
 /* Turns positions in @x, flattened, into the positions that the same elements have once @x is
  * transposed by @order. */
 MopValue *mop_transpose_positions (MopBuilder *b, MopValue *positions, MopValue *x, MopInts order);
+
+/* Appends @amount places to @axis, or crops it if that is negative. Both have one element, and need
+ * not be constant. The scalar @value may be NULL for 0. */
+MopValue *mop_pad_axis (MopBuilder *b, MopValue *x, MopValue *axis, MopValue *amount,
+                        MopValue *value);

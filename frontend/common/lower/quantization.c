@@ -108,8 +108,15 @@ mop_lower_dequantize (MopBuilder *b, MopValue *q, const MopQuantizationSpec *spe
 
   if (spec->block_size > 0 && !is_single (spec->scale) && size >= 0 && size % spec->block_size == 0)
     return dequantize_blocks (b, q, mop_need_axis (b, spec->axis, mop_rank (q)), spec);
-  return restore (b, q, align (b, spec->scale, q, spec),
-                  has_offset (spec) ? align (b, spec->zero_point, q, spec) : NULL);
+
+  MopValue *scale = align (b, spec->scale, q, spec);
+  MopValue *x =
+      restore (b, q, scale, has_offset (spec) ? align (b, spec->zero_point, q, spec) : NULL);
+
+  /* A scale for every weight saves no room, and crashes the runtime's kernel for narrow weights. */
+  return mop_value_is_constant (x) && mop_shape_equal (scale->shape, x->shape)
+             ? mop_materialize (b, x)
+             : x;
 }
 
 /* Only FakeQuantize leads to integer kernels. It needs constant ranges that run upward, and

@@ -23,6 +23,14 @@ entry (MopBuilder *b, MopValue *vector, guint index)
   return vector ? mop_cast (b, mop_take (b, vector, mop_index (b, index), 0), MOP_F32) : NULL;
 }
 
+/* Not Abs, which the runtime drops from arithmetic on shapes that it wrongly takes to be positive.
+ */
+static MopValue *
+magnitude (MopBuilder *b, MopValue *x)
+{
+  return mop_maximum (b, x, mop_negative (b, x));
+}
+
 static Line
 describe_line (MopBuilder *b, MopValue *x, const MopResizeSpec *spec, guint index)
 {
@@ -133,7 +141,7 @@ round_places (MopBuilder *b, const Line *line, MopValue *places, MopNearestMode 
 MopValue *
 mop_resize_weight (MopBuilder *b, MopValue *distance, MopResizeFilter filter, gdouble cubic_a)
 {
-  MopValue *d = mop_abs (b, distance);
+  MopValue *d = magnitude (b, distance);
 
   if (filter == MOP_RESIZE_LINEAR)
     return mop_relu (b, mop_affine (b, d, -1, 1));
@@ -193,7 +201,7 @@ resample_line (MopBuilder *b, MopValue *x, const MopResizeSpec *spec, guint inde
     return y;
 
   /* The last place of a region that ends at the edge may round to just past it. */
-  MopValue *overshoot = mop_abs (b, mop_subtract (b, places, clamp_inside (b, &line, places)));
+  MopValue *overshoot = magnitude (b, mop_subtract (b, places, clamp_inside (b, &line, places)));
   MopValue *inside = mop_less_equal (b, overshoot, mop_affine (b, line.from, 0x1p-22, 0));
 
   return mop_select (b, mop_along_axis (b, inside, line.axis, mop_rank (x)), y,

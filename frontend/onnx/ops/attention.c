@@ -36,15 +36,9 @@ mop_onnx_apply_mask (MopBuilder *b, MopAttentionSpec *spec, MopValue *mask, MopV
   gboolean is_boolean = mask->dtype == MOP_BOOLEAN;
 
   if (!mop_dim_equal (mop_dim_of (mask, -1), mop_dim_of (key, 2)))
-    {
-      guint rank = MAX (mop_need_rank (b, mask), 1);
-      MopValue *missing =
-          mop_subtract (b, mop_sizes (b, key, MOP_INTS (2)), mop_sizes (b, mask, MOP_INTS (-1)));
-
-      mask = mop_pad (b, mask, mop_vector (b, mop_repeat (b, 0, rank)),
-                      MOP_CONCAT (b, 0, mop_vector (b, mop_repeat (b, 0, rank - 1)), missing),
-                      mop_scalar_like (b, mask, is_boolean ? 0 : -INFINITY), MOP_PAD_CONSTANT);
-    }
+    mask = mop_pad_axis (b, mask, mop_index (b, -1),
+                         mop_subtract (b, mop_size (b, key, 2), mop_size (b, mask, -1)),
+                         mop_scalar_like (b, mask, is_boolean ? 0 : -INFINITY));
   (is_boolean ? mop_attention_allow_only : mop_attention_add_bias) (b, spec, mask);
 }
 

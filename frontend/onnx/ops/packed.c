@@ -71,13 +71,22 @@ as_rows (MopBuilder *b, MopValue *x, gint64 n_rows)
   return mop_reshape (b, x, MOP_VECTOR (b, n_rows, -1), FALSE);
 }
 
+/* Zeros for the weights that round a row up to whole blocks. */
+static MopValue *
+fill_last_block (MopBuilder *b, MopValue *x, gint64 missing)
+{
+  if (missing <= 0)
+    return x;
+  return mop_pad_axis (b, x, mop_index (b, -1), mop_index (b, missing), NULL);
+}
+
 static MopValue *
 translate_matmul (MopBuilder *b, MopCall *call)
 {
   gint64 depth = mop_need_int (call, "K"), n_rows = mop_need_int (call, "N");
   gint64 bits = mop_get_int (call, "bits", 4);
   MopValue *zero_points = mop_optional_arg (call, 3), *groups = mop_optional_arg (call, 4);
-  MopValue *weights = unpack (b, as_rows (b, mop_arg (call, 1), n_rows), bits, depth);
+  MopValue *weights = unpack (b, as_rows (b, mop_arg (call, 1), n_rows), bits, G_MAXINT64);
   MopQuantizationSpec spec = {
     .scale = as_rows (b, mop_arg (call, 2), n_rows),
     .axis = 1,
@@ -92,13 +101,14 @@ translate_matmul (MopBuilder *b, MopCall *call)
   if (groups)
     {
       groups = mop_narrow (b, groups, 0, 0, depth);
+      weights = mop_narrow (b, weights, 1, 0, depth);
       spec.scale = mop_take (b, spec.scale, groups, 1);
       spec.zero_point = zero_points ? mop_take (b, spec.zero_point, groups, 1) : spec.zero_point;
       spec.block_size = 0;
     }
 
-  MopValue *y =
-      mop_matmul (b, mop_arg (call, 0), mop_lower_dequantize (b, weights, &spec), FALSE, TRUE);
+  MopValue *x = fill_last_block (b, mop_arg (call, 0), mop_need_size (b, weights, 1) - depth);
+  MopValue *y = mop_matmul (b, x, mop_lower_dequantize (b, weights, &spec), FALSE, TRUE);
 
   return mop_optional_arg (call, 5) ? mop_add (b, y, mop_arg (call, 5)) : y;
 }

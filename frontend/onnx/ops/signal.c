@@ -8,12 +8,8 @@
 static MopValue *
 fit_length (MopBuilder *b, MopValue *x, MopValue *axes, MopValue *length)
 {
-  gint rank = mop_need_rank (b, x);
-  MopValue *none = mop_vector (b, mop_repeat (b, 0, rank));
-  MopValue *more = mop_select (b, mop_equal (b, mop_axis_range (b, 0, rank), axes),
-                               mop_subtract (b, length, mop_shape (b, x)), none);
-
-  return mop_pad (b, x, none, more, NULL, MOP_PAD_CONSTANT);
+  return mop_pad_axis (b, x, axes,
+                       mop_subtract (b, length, mop_take (b, mop_shape (b, x), axes, 0)), NULL);
 }
 
 /* @axes is a vector of one non-negative axis, and @length, which may be NULL, of one size. */

@@ -6,6 +6,10 @@ from typing import TypeVar
 
 import onnx
 import pytest
+from onnx.reference import ReferenceEvaluator
+
+from harness.graphs import sample_inputs
+from harness.ir import Arrays
 
 
 T = TypeVar("T")
@@ -48,3 +52,9 @@ def sweep(quick: int, full: int) -> Callable[[Callable[..., None]], Callable[...
         return seeded
 
     return decorate
+
+
+def by_definition(model: onnx.ModelProto) -> Arrays:
+    """The answer of ONNX's own evaluator, for what ONNX Runtime lacks or gets wrong."""
+    outputs = ReferenceEvaluator(model).run(None, sample_inputs(model))
+    return {value.name: y for value, y in zip(model.graph.output, outputs, strict=True)}
