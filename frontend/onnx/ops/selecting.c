@@ -71,14 +71,30 @@ translate_compress (MopBuilder *b, MopCall *call)
                    mop_get_int (call, "axis", 0));
 }
 
+/* The runtime compares slices rightly only along the first axis. */
 static MopValue *
 translate_unique (MopBuilder *b, MopCall *call)
 {
-  MopValue *axis = mop_has_attr (call, "axis") ? mop_index (b, mop_need_int (call, "axis")) : NULL;
+  gint64 axis = mop_get_int (call, "axis", 0), order[MOP_MAX_RANK], inverse[MOP_MAX_RANK];
+  gboolean sorted = mop_get_bool (call, "sorted", TRUE);
+  MopValue *x = mop_arg (call, 0);
 
-  return mop_give_siblings (call,
-                            mop_unique (b, mop_arg (call, 0), axis,
-                                        mop_get_bool (call, "sorted", TRUE), MOP_I64, MOP_I64));
+  if (!mop_has_attr (call, "axis"))
+    return mop_give_siblings (call, mop_unique (b, x, NULL, sorted, MOP_I64, MOP_I64));
+
+  guint rank = mop_need_rank (b, x);
+
+  axis = mop_need_axis (b, axis, rank);
+  for (guint i = 0; i < rank; i++)
+    {
+      order[i] = i == 0 ? axis : i - (i <= axis);
+      inverse[order[i]] = i;
+    }
+  x = mop_unique (b, mop_permute (b, x, (MopInts){ order, rank }), mop_index (b, 0), sorted,
+                  MOP_I64, MOP_I64);
+  for (guint i = 1; i < 4; i++)
+    mop_give (call, i, mop_sibling (b, x, i));
+  return mop_permute (b, x, (MopInts){ inverse, rank });
 }
 
 static MopValue *
