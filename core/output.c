@@ -10,7 +10,10 @@
 
 /* Others hold the folder's lock for a few renames. */
 #define LOCK_PATIENCE (10 * G_TIME_SPAN_SECOND)
-#define LOCK_INTERVAL G_TIME_SPAN_MILLISECOND
+#define FIRST_LOCK_INTERVAL 10
+#define MAX_LOCK_INTERVAL G_TIME_SPAN_MILLISECOND
+/* The system takes milliseconds to free a file of this size. */
+#define LARGE_SIZE (32 << 20)
 
 struct _MopOutput
 {
@@ -120,13 +123,36 @@ mop_output_new (const char *path, GError **error)
   return open_file (self, error) ? g_steal_pointer (&self) : NULL;
 }
 
+static gpointer
+close_in_thread (gpointer fd)
+{
+  close (GPOINTER_TO_INT (fd));
+  return NULL;
+}
+
+/* A file with no name is freed by its last close, which a cancelled run must not wait for. */
+static void
+discard (int fd)
+{
+  struct stat status;
+  GThread *thread =
+      fstat (fd, &status) == 0 && status.st_size >= LARGE_SIZE
+          ? g_thread_try_new ("mop-discard", close_in_thread, GINT_TO_POINTER (fd), NULL)
+          : NULL;
+
+  if (thread)
+    g_thread_unref (thread);
+  else
+    close (fd);
+}
+
 void
 mop_output_free (MopOutput *self)
 {
-  if (self->fd >= 0)
-    close (self->fd);
   if (self->temporary && !self->placed)
     unlink (self->temporary);
+  if (self->fd >= 0)
+    discard (self->fd);
   g_free (self->path);
   g_free (self->folder);
   g_free (self->temporary);
@@ -172,6 +198,7 @@ static gboolean
 lock_folder (const MopOutput *self, int folder, GCancellable *cancellable, GError **error)
 {
   gint64 deadline = g_get_monotonic_time () + LOCK_PATIENCE;
+  gulong interval = FIRST_LOCK_INTERVAL;
 
   while (!g_cancellable_set_error_if_cancelled (cancellable, error))
     {
@@ -184,7 +211,8 @@ lock_folder (const MopOutput *self, int folder, GCancellable *cancellable, GErro
                        "cannot write %s: another program keeps its folder locked", shown);
           break;
         }
-      g_usleep (LOCK_INTERVAL);
+      g_usleep (interval);
+      interval = MIN (2 * interval, MAX_LOCK_INTERVAL);
     }
   return FALSE;
 }

@@ -86,8 +86,9 @@ summarize_as_text (MopGraph *graph, const MopCost *cost, const GArray *ops)
   append_figure (out, "Multiply-adds:", cost->multiply_adds, "");
   append_figure (out, "FLOPs:", cost->flops, "");
   if (cost->inexact)
-    g_string_append (out,
-                     "  with dynamic sizes at their least (1 or more) and each body run once\n");
+    g_string_append (
+        out,
+        "  at least: dynamic sizes count as their least and bodies once; see parse input-shape\n");
   return g_string_free (out, FALSE);
 }
 
