@@ -4,7 +4,7 @@
 void
 mop_body_init (MopBody *self, const MopCall *outer, MopCall *inner)
 {
-  self->outer = outer->body;
+  *self = (MopBody){ outer->body };
   self->graph = mop_graph_new ("body");
   self->b = mop_builder_new (self->graph);
   self->stand_ins = g_hash_table_new (NULL, NULL);
@@ -32,14 +32,17 @@ mop_body_add_parameter (MopBody *self, MopDType dtype, MopShape shape)
 }
 
 gboolean
-mop_body_finish (MopBody *self, const GPtrArray *results)
+mop_body_finish (MopBody *self, MopCall *call, const GPtrArray *results)
 {
   GError *error = NULL;
 
   for (guint i = 0; i < results->len; i++)
     mop_result (self->b, results->pdata[i], (MopStrings){ NULL, 0 }, NULL);
   if (!mop_builder_finish (self->b, &error))
-    mop_fail_with (self->outer->b, error);
+    {
+      call->model->forks.failed_aside |= !self->holds_trial;
+      mop_fail_with (self->outer->b, error);
+    }
   return !mop_builder_failed (self->outer->b);
 }
 

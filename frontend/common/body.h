@@ -11,7 +11,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (MopBody, mop_body_clear)
 MopValue *mop_body_add_parameter (MopBody *self, MopDType dtype, MopShape shape);
 MopValue *mop_body_import (MopBody *self, MopValue *value);
 /* Adds the Results. Any error moves to the outer builder. */
-gboolean mop_body_finish (MopBody *self, const GPtrArray *results);
+gboolean mop_body_finish (MopBody *self, MopCall *call, const GPtrArray *results);
 
 /* Every value of @items in order, imported into the body that @call stands in. */
 GPtrArray *mop_items_flatten (MopCall *call, const MopItem *items, guint n_items);

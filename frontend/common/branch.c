@@ -38,6 +38,19 @@ build_side (Side *side, const Side *first, MopCall *call, MopBranchFunc func, gp
   side->values = mop_items_flatten (&side->call, side->results, n_results);
 }
 
+static gboolean
+differ_in_rank (const GPtrArray *these, const GPtrArray *those)
+{
+  for (guint i = 0; i < these->len; i++)
+    {
+      gint one = mop_rank (these->pdata[i]), other = mop_rank (those->pdata[i]);
+
+      if (one != other && MIN (one, other) != MOP_UNKNOWN_RANK)
+        return TRUE;
+    }
+  return FALSE;
+}
+
 static void
 build_if (MopCall *call, MopValue *condition, MopBranchFunc func, gpointer user_data,
           MopItem *results, guint n_results)
@@ -52,8 +65,8 @@ build_if (MopCall *call, MopValue *condition, MopBranchFunc func, gpointer user_
   build_side (&then, NULL, call, func, user_data, n_results);
   build_side (&otherwise, &then, call, func, user_data, n_results);
   share_imports (&then, &otherwise);
-  if (!mop_body_finish (&then.body, then.values)
-      || !mop_body_finish (&otherwise.body, otherwise.values))
+  if (!mop_body_finish (&then.body, call, then.values)
+      || !mop_body_finish (&otherwise.body, call, otherwise.values))
     return;
 
   unlike = mop_items_find_unlike (then.results, otherwise.results, n_results);
@@ -66,6 +79,8 @@ build_if (MopCall *call, MopValue *condition, MopBranchFunc func, gpointer user_
     results[i] = then.results[i];
   if (then.values->len == 0)
     return;
+  if (differ_in_rank (then.values, otherwise.values))
+    mop_forks_report (call);
 
   operands = then.body.imports;
   g_ptr_array_insert (operands, 0, condition);
@@ -80,10 +95,14 @@ mop_branch (MopCall *call, MopValue *condition, MopBranchFunc func, gpointer use
             MopItem *results, guint n_results)
 {
   gint64 known;
+  gboolean side;
 
+  call->n_branches++;
   condition = mop_as_condition (call->b, condition);
   if (mop_value_get_int (condition, &known))
     func (call->b, call, known != 0, results, user_data);
+  else if (mop_forks_get_side (call, &side))
+    func (call->b, call, side, results, user_data);
   else if (!mop_builder_failed (call->b))
     build_if (call, condition, func, user_data, results, n_results);
 

@@ -139,9 +139,7 @@ discover_type (Cutter *c, MopRawTensor *tensor)
 
   g_ptr_array_set_size (c->graph->outputs, 0);
   mop_raw_add_output (c->graph, tensor);
-  c->model->quiet = TRUE;
   graph = mop_raw_translate (c->model, "upstream", NULL);
-  c->model->quiet = FALSE;
   replace_ports (c->graph->outputs, outputs);
 
   if (graph)

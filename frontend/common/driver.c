@@ -9,9 +9,10 @@ add_input (MopBuilder *b, MopRawModel *model, const MopRawPort *port)
   MopDType dtype = tensor->has_dtype ? tensor->dtype : MOP_F32;
   MopValue *input;
 
-  mop_builder_set_origin (b, tensor->name, NULL);
+  mop_builder_set_origin (b, NULL, NULL);
   if (tensor->fault)
     return mop_report_fault (b, tensor);
+  mop_builder_set_origin (b, tensor->name, NULL);
   if (tensor->shape.rank == MOP_UNKNOWN_RANK)
     mop_raw_warn (model,
                   "the rank of input '%s' is unknown, so OpenVINO must reshape the IR before it "
@@ -45,7 +46,6 @@ translate_model (MopBuilder *b, MopRawModel *model)
 
   for (guint i = 0; i < graph->inputs->len; i++)
     arguments[i] = add_input (b, model, graph->inputs->pdata[i]);
-  model->n_translated = 0;
   mop_translate_graph (graph, &body, NULL, arguments, results);
   for (guint i = 0; i < graph->outputs->len; i++)
     add_output (b, model, graph->outputs->pdata[i], results[i]);
@@ -58,6 +58,11 @@ mop_raw_translate (MopRawModel *self, const char *name, GError **error)
   g_autoptr (MopBuilder) b = mop_builder_new (graph);
 
   mop_raw_graph_forget_plan (self->graph);
+  if (self->n_translated == 0)
+    self->n_reader_warnings = self->warnings->len;
+  g_ptr_array_set_size (self->warnings, (gint)self->n_reader_warnings);
+  self->n_translated = 0;
+  self->forks.found = NULL;
   translate_model (b, self);
   return mop_builder_finish (b, error) ? g_steal_pointer (&graph) : NULL;
 }
@@ -109,6 +114,11 @@ load (const MopFormat *format, MopModelFile *file, const MopRequest *request, GE
 static gboolean
 prepare (MopRawModel *model, GError **error)
 {
+  /* Cutting may have translated parts of it. */
+  if (model->n_translated > 0)
+    g_ptr_array_set_size (model->warnings, (gint)model->n_reader_warnings);
+  model->n_translated = 0;
+
   if (model->graph->outputs->len > 0)
     return !model->format->prepare || model->format->prepare (model, error);
   g_set_error_literal (error, MOP_ERROR, MOP_ERROR_INVALID, "the model has no outputs");
@@ -132,7 +142,9 @@ mop_format_convert (const MopFormat *format, MopModelFile *file, const MopReques
   if (!format->read (model, file, error) || !mop_raw_cut (model, error) || !prepare (model, error))
     return NULL;
 
-  graph = mop_raw_translate (model, mop_model_file_get_name (file), &failure);
+  graph = mop_raw_translate_past_forks (model, mop_model_file_get_name (file), &failure);
+  for (guint i = 0; request->warn && i < model->warnings->len; i++)
+    request->warn (model->warnings->pdata[i], request->user_data);
   if (!graph)
     explain_failure (model, failure, error);
   return graph && finish_graph (model, graph, error) ? g_steal_pointer (&graph) : NULL;

@@ -9,6 +9,23 @@ typedef struct _MopScope MopScope;
 typedef struct _MopBody MopBody;
 typedef struct _MopIndex MopIndex;
 
+typedef enum
+{
+  MOP_FORK_OPEN,
+  MOP_FORK_THEN,
+  MOP_FORK_ELSE,
+} MopForkState;
+
+/* See forks.c. */
+typedef struct
+{
+  GHashTable *states;      /* by node */
+  const MopRawNode *found; /* the first of the last translation that has no state */
+  const MopRawNode *on_trial;
+  gboolean failed_aside; /* in a body that need not run when the node on trial does */
+  guint n_unrolling;
+} MopForks;
+
 struct _MopRawModel
 {
   const MopFormat *format;
@@ -21,7 +38,9 @@ struct _MopRawModel
   guint64 n_nodes;      /* in all graphs */
   guint64 n_translated; /* with each repetition of a function or a body */
   guint depth;          /* of the graphs being translated */
-  gboolean quiet;
+  MopForks forks;
+  GPtrArray *warnings; /* first those of the reader, then those of the last translation */
+  guint n_reader_warnings;
   GString *old_shapes; /* those of the inputs that the user gave others */
 };
 
@@ -72,6 +91,7 @@ struct _MopBody
   MopBuilder *b;
   GHashTable *stand_ins; /* from the values of outer graphs to their Parameters or Consts here */
   GPtrArray *imports;    /* the values that those Parameters stand for, in order */
+  gboolean holds_trial;
 };
 
 struct _MopScope
@@ -106,6 +126,14 @@ MopItem mop_import_item (MopCall *call, MopItem item);
 
 /* The model as it stands, with no final edits by its format. */
 MopGraph *mop_raw_translate (MopRawModel *self, const char *name, GError **error);
+
+/* forks.c */
+
+/* Whether the branch that @call builds is held to one @side. */
+gboolean mop_forks_get_side (MopCall *call, gboolean *side);
+/* Notes that its sides differ in rank. */
+void mop_forks_report (MopCall *call);
+MopGraph *mop_raw_translate_past_forks (MopRawModel *self, const char *name, GError **error);
 
 /* cutting.c */
 

@@ -102,7 +102,7 @@ build_body (const Loop *loop, MopBody *body)
       for (guint i = 0; i < loop->first->len && results->len > 0; i++)
         changed |= widen (&loop->shapes[i], ((MopValue *)results->pdata[1 + i])->shape);
       if (!changed)
-        return mop_body_finish (body, results);
+        return mop_body_finish (body, loop->call, results);
       mop_body_clear (body);
     }
 }
@@ -194,6 +194,7 @@ unroll (const Loop *loop)
   g_autofree MopValue **column = NULL;
   guint n_turns = 0;
 
+  loop->call->model->forks.n_unrolling++;
   for (; has_turn (loop, n_turns, turn.condition); n_turns++)
     {
       turn.iteration = mop_index (b, n_turns);
@@ -202,6 +203,7 @@ unroll (const Loop *loop)
       for (guint i = 0; i < plan->n_slices && !mop_builder_failed (b); i++)
         g_ptr_array_add (rows, as_row (loop->call, turn.slices[i]));
     }
+  loop->call->model->forks.n_unrolling--;
   if (n_turns == 0 && plan->n_slices > 0)
     mop_refuse (b, "the loop must be unrolled, but has no turn to give its outputs a shape");
 

@@ -29,6 +29,8 @@ mop_raw_new (const MopFormat *format, const MopRequest *request)
   g_array_set_clear_func (self->kept, kept_clear);
   self->metadata = g_hash_table_new (g_str_hash, g_str_equal);
   self->old_shapes = g_string_new (NULL);
+  self->warnings = g_ptr_array_new_with_free_func (g_free);
+  self->forks.states = g_hash_table_new (NULL, NULL);
   self->graph = mop_raw_add_graph (self, NULL);
   return self;
 }
@@ -36,6 +38,8 @@ mop_raw_new (const MopFormat *format, const MopRequest *request)
 void
 mop_raw_free (MopRawModel *self)
 {
+  g_hash_table_unref (self->forks.states);
+  g_ptr_array_unref (self->warnings);
   g_string_free (self->old_shapes, TRUE);
   g_hash_table_unref (self->metadata);
   g_array_unref (self->kept);
@@ -106,14 +110,11 @@ mop_raw_will_be_cut (MopRawModel *self)
 void
 mop_raw_warn (MopRawModel *self, const char *format, ...)
 {
-  g_autofree char *message = NULL;
   va_list args;
 
   va_start (args, format);
-  message = g_strdup_vprintf (format, args);
+  g_ptr_array_add (self->warnings, g_strdup_vprintf (format, args));
   va_end (args);
-  if (self->request->warn && !self->quiet)
-    self->request->warn (message, self->request->user_data);
 }
 
 void

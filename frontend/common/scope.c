@@ -128,6 +128,7 @@ static void
 translate_node (MopCall *call, const MopRawNode *node)
 {
   call->node = node;
+  call->n_branches = 0;
   call->row = mop_index_find (call->model->index, node);
   call->version = node->version;
   call->n_args = node->n_inputs;

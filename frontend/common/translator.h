@@ -79,6 +79,7 @@ struct _MopCall
 
   struct _MopScope *scope; /* the driver's */
   struct _MopBody *body;   /* the driver's */
+  guint n_branches;        /* the driver's */
 };
 
 /* Operands */
