@@ -219,6 +219,45 @@ list_ops (char **names)
   printf ("\n");
 }
 
+/* The ops of the source formats, as the manual's page */
+
+static void
+show_format (const MopFormat *format)
+{
+  g_autoptr (GPtrArray) rows = mop_format_list_translators (format);
+  const MopTranslator *last = NULL;
+
+  if (rows->len == 0)
+    return;
+  printf ("\n## %s\n", format->title);
+  for (const MopDomain *domain = format->domains; domain && domain->newest; domain++)
+    printf ("\nThe last known version of %s is %d.\n", domain->name ? domain->name : "its own ops",
+            domain->newest);
+
+  printf ("\n| Op |%s\n|---|%s\n", format->domains ? " From version |" : "",
+          format->domains ? "---|" : "");
+  for (guint i = 0; i < rows->len; i++)
+    {
+      const MopTranslator *row = rows->pdata[i];
+
+      if (last && g_str_equal (row->op, last->op) && g_strcmp0 (row->domain, last->domain) == 0)
+        continue;
+      last = row;
+      printf ("| `%s%s%s` |", row->domain ? row->domain : "", row->domain ? "." : "", row->op);
+      printf (format->domains ? " %d |\n" : "\n", MAX (row->since, 1));
+    }
+}
+
+static int
+list_source_ops (void)
+{
+  printf ("# Supported ops\n\nThis page is the output of `mop-inspect --source-ops`. "
+          "Each format's own page says what it refuses\nof the ops listed here.\n");
+  for (const MopFormat *const *format = mop_format_list (); *format; format++)
+    show_format (*format);
+  return mop_tool_finish_output ();
+}
+
 /* The program */
 
 static gboolean
@@ -277,9 +316,11 @@ inspect (const char *name, gboolean only_names)
 int
 main (int argc, char **argv)
 {
-  gboolean only_names = FALSE;
+  gboolean only_names = FALSE, source_ops = FALSE;
   const GOptionEntry entries[] = {
     { "names", 0, 0, G_OPTION_ARG_NONE, &only_names, "List nothing but the names, one a line" },
+    { "source-ops", 0, 0, G_OPTION_ARG_NONE, &source_ops,
+      "List the ops that each format may hold" },
     { NULL },
   };
   g_autoptr (GOptionContext) context = g_option_context_new ("[ELEMENT | PASS | OP]");
@@ -295,5 +336,5 @@ main (int argc, char **argv)
       mop_tool_say ("give one name, or none for a list");
       return MOP_EXIT_USAGE;
     }
-  return inspect (argv[1], only_names);
+  return source_ops ? list_source_ops () : inspect (argv[1], only_names);
 }

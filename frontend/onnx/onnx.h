@@ -23,3 +23,5 @@ MopValue *mop_onnx_wrap (MopBuilder *b, MopValue *x, MopDType dtype);
 MopRawGraph *mop_onnx_need_graph (MopCall *call, const char *name);
 /* A result of a body, which must be a tensor. */
 MopValue *mop_onnx_need_tensor (MopBuilder *b, MopItem item);
+/* A Squeeze whose rank the runtime knows even if @axes are computed. */
+MopValue *mop_onnx_squeeze (MopBuilder *b, MopValue *x, MopValue *axes);

@@ -30,8 +30,12 @@ MopValue *
 mop_saturate (MopBuilder *b, MopValue *x, MopDType dtype)
 {
   Range range = range_of (dtype);
+  MopValue *clamped = mop_clamp (b, x, range.low, range.high);
 
-  return mop_cast (b, mop_clamp (b, x, range.low, range.high), dtype);
+  /* The runtime's Clamp turns NaN into a limit. */
+  if (dtype == MOP_F8E4M3 || dtype == MOP_F8E5M2)
+    clamped = mop_select (b, mop_is_nan (b, x), x, clamped);
+  return mop_cast (b, clamped, dtype);
 }
 
 static gboolean

@@ -1,4 +1,5 @@
 /* Changes of element type. */
+#include "frontend/common/lower/quantization.h"
 #include "frontend/onnx/onnx.h"
 
 #include <math.h>
@@ -26,16 +27,6 @@ may_overflow (MopDType from, MopDType to)
   return mop_dtype_is_signed (from) || mop_dtype_bits (from) >= mop_dtype_bits (to);
 }
 
-/* The runtime's Clamp turns NaN into a limit. */
-static MopValue *
-saturate_float8 (MopBuilder *b, MopValue *x, MopDType dtype)
-{
-  gdouble limit = dtype == MOP_F8E4M3 ? 448 : 57344;
-  MopValue *is_nan = mop_is_nan (b, x);
-
-  return mop_cast (b, mop_select (b, is_nan, x, mop_clamp (b, x, -limit, limit)), dtype);
-}
-
 static MopValue *
 cast (MopBuilder *b, MopCall *call, MopDType dtype)
 {
@@ -47,7 +38,7 @@ cast (MopBuilder *b, MopCall *call, MopDType dtype)
   if (dtype == MOP_F8E8M0)
     return mop_refuse (b, "the IR cannot round to float8e8m0 as ONNX does");
   if (saturates && (dtype == MOP_F8E4M3 || dtype == MOP_F8E5M2))
-    return saturate_float8 (b, mop_cast (b, x, MOP_F32), dtype);
+    return mop_saturate (b, mop_cast (b, x, MOP_F32), dtype);
   if (dtype == MOP_F4E2M1 && mop_dtype_is_float (x->dtype))
     x = mop_select (b, mop_is_nan (b, x), mop_scalar_like (b, x, 0), x);
   if (dtype == MOP_BOOLEAN && mop_dtype_bits (x->dtype) >= 16)

@@ -159,6 +159,9 @@ translate_trilu (MopBuilder *b, MopCall *call)
   MopValue *kept = mop_get_bool (call, "upper", TRUE) ? mop_greater_equal (b, offsets, edge)
                                                       : mop_less_equal (b, offsets, edge);
 
+  /* The runtime's Select overruns its output when that is empty. */
+  if (mop_dim_is (mop_shape_count (x->shape), 0))
+    return x;
   return mop_select (b, kept, x, mop_scalar_like (b, x, 0));
 }
 
