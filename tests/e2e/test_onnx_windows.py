@@ -173,3 +173,16 @@ def test_col2im(draw):
 )
 def test_malformed_layers_are_named(op, operands, attributes, cause):
     assert cause in refusal(single(op, rand(1, 4, 6, 6), *operands, **attributes))
+
+
+@pytest.mark.parametrize("groups", [1, 2])
+@pytest.mark.parametrize("half", [False, True])
+def test_an_autoencoder_with_tied_weights(groups, half):
+    model = graph(
+        f"""(float[N,16,9,9] x) => (y) {{
+            code = Conv<group={groups}, strides=[2,2]>(x, w)
+            y = ConvTranspose<group={groups}, strides=[2,2]>(code, w)
+        }}""",
+        w=np.float32(rand(16, 16 // groups, 3, 3, dtype=np.float16)),
+    )
+    check(model, f"--compress_to_fp16={half}")

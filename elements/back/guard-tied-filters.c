@@ -1,0 +1,57 @@
+/* OpenVINO caches a prepared filter under its address and shape. When a convolution and a
+ * transposed one have the same square filter, as in an autoencoder with tied weights, the second
+ * gets the first one's arrangement. So the transposed one's is stored with its channel axes
+ * swapped, and a Transpose puts them back as the model loads. */
+#include "core/rewrite/pass.h"
+
+static gboolean
+feeds_convolution (const MopValue *filter)
+{
+  MOP_FOREACH_USE (use, filter)
+    if (use->user->op == MOP_OP_Convolution || use->user->op == MOP_OP_GroupConvolution)
+      return TRUE;
+  return FALSE;
+}
+
+static void
+untie (MopBuilder *b, MopNode *node)
+{
+  MopValue *filter = mop_input (node, 1);
+  gint64 order[MOP_MAX_RANK], first = node->op == MOP_OP_GroupConvolutionBackpropData;
+
+  if (filter->knowledge != MOP_STORABLE || mop_size_of (filter, first) < 2
+      || mop_size_of (filter, first) != mop_size_of (filter, first + 1)
+      || !feeds_convolution (filter))
+    return;
+  for (gint i = 0; i < mop_rank (filter); i++)
+    order[i] = i == first ? i + 1 : i == first + 1 ? i - 1 : i;
+  mop_builder_continue_from (b, node);
+
+  MopValue *swap = mop_vector (b, (MopInts){ order, mop_rank (filter) });
+  MopValue *stored = mop_transpose (b, filter, swap);
+
+  mop_builder_set_folding (b, FALSE);
+  mop_set_input (b, node, 1, mop_transpose (b, stored, swap));
+  mop_builder_set_folding (b, TRUE);
+}
+
+static void
+guard (MopBuilder *b, MopPassRun *run)
+{
+  MOP_FOREACH_NODE (node, mop_builder_get_graph (b))
+    if (node->op == MOP_OP_ConvolutionBackpropData
+        || node->op == MOP_OP_GroupConvolutionBackpropData)
+      untie (b, node);
+}
+
+static gboolean
+has_transposed_convolution (MopGraph *graph)
+{
+  return mop_graph_count (graph, MOP_OP_ConvolutionBackpropData) > 0
+         || mop_graph_count (graph, MOP_OP_GroupConvolutionBackpropData) > 0;
+}
+
+MOP_DEFINE_PASS (guard_tied_filters, "guard-tied-filters",
+                 "Keep OpenVINO from confusing a filter that a convolution and its transpose share",
+                 .mandatory = TRUE, .run_after = MOP_PASSES ("finish"),
+                 .condition = has_transposed_convolution, .function = guard);
