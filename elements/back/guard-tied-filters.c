@@ -4,13 +4,22 @@
  * swapped, and a Transpose puts them back as the model loads. */
 #include "core/rewrite/pass.h"
 
-static gboolean
-feeds_convolution (const MopValue *filter)
+/* Equal filters get one address in the file even if they are two nodes. This tells most others
+ * apart without reading them; untying one too many does no harm. NULL if it is not square. */
+static GBytes *
+fingerprint (const MopNode *node)
 {
-  MOP_FOREACH_USE (use, filter)
-    if (use->user->op == MOP_OP_Convolution || use->user->op == MOP_OP_GroupConvolution)
-      return TRUE;
-  return FALSE;
+  const MopValue *filter = mop_input (node, 1);
+  gint first = mop_rank (filter) - mop_rank (&node->outputs[0]);
+  gdouble numbers[MOP_SMALL_COUNT] = { 0 };
+
+  if (filter->knowledge != MOP_STORABLE || first < 0 || mop_size_of (filter, first) < 2
+      || mop_size_of (filter, first) != mop_size_of (filter, first + 1))
+    return NULL;
+  /* An unreadable filter is the sink's to report. */
+  mop_tensor_read_as (filter->tensor, MOP_F64, 0, MIN (filter->tensor->count, MOP_SMALL_COUNT),
+                      numbers, NULL);
+  return g_bytes_new (numbers, sizeof numbers);
 }
 
 static void
@@ -19,10 +28,6 @@ untie (MopBuilder *b, MopNode *node)
   MopValue *filter = mop_input (node, 1);
   gint64 order[MOP_MAX_RANK], first = node->op == MOP_OP_GroupConvolutionBackpropData;
 
-  if (filter->knowledge != MOP_STORABLE || mop_size_of (filter, first) < 2
-      || mop_size_of (filter, first) != mop_size_of (filter, first + 1)
-      || !feeds_convolution (filter))
-    return;
   for (gint i = 0; i < mop_rank (filter); i++)
     order[i] = i == first ? i + 1 : i == first + 1 ? i - 1 : i;
   mop_builder_continue_from (b, node);
@@ -38,10 +43,24 @@ untie (MopBuilder *b, MopNode *node)
 static void
 guard (MopBuilder *b, MopPassRun *run)
 {
+  g_autoptr (GHashTable) forward =
+      g_hash_table_new_full (g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
+  GBytes *key;
+
   MOP_FOREACH_NODE (node, mop_builder_get_graph (b))
-    if (node->op == MOP_OP_ConvolutionBackpropData
-        || node->op == MOP_OP_GroupConvolutionBackpropData)
-      untie (b, node);
+    if ((node->op == MOP_OP_Convolution || node->op == MOP_OP_GroupConvolution)
+        && (key = fingerprint (node)))
+      g_hash_table_add (forward, key);
+
+  MOP_FOREACH_NODE (node, mop_builder_get_graph (b))
+    if ((node->op == MOP_OP_ConvolutionBackpropData
+         || node->op == MOP_OP_GroupConvolutionBackpropData)
+        && (key = fingerprint (node)))
+      {
+        if (g_hash_table_contains (forward, key))
+          untie (b, node);
+        g_bytes_unref (key);
+      }
 }
 
 static gboolean

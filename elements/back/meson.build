@@ -2,6 +2,7 @@ sources += files(
   'absorb-transposes.c',
   'fuse-transposes.c',
   'guard-permutations.c',
+  'guard-tied-filters.c',
   'lower.c',
   'shuffle-channel.c',
 )
