@@ -22,7 +22,7 @@ guint mop_minifloat_encode (MopDType dtype, double x);
 
 /* Compiles a loop for wider vectors too, and lets the loader pick. */
 #if defined(__x86_64__) && defined(__GLIBC__) && !defined(__SANITIZE_THREAD__)
-#define MOP_VECTORIZED __attribute__ ((target_clones ("avx2", "default")))
+#define MOP_VECTORIZED __attribute__ ((target_clones ("avx512f", "avx2", "default")))
 #else
 #define MOP_VECTORIZED
 #endif

@@ -55,7 +55,9 @@ report (MopCompress *self, GArray *weights)
 {
   g_autoptr (GHashTable) counted = g_hash_table_new (NULL, NULL);
   const MopWeight *worst = NULL;
-  guint64 before = 0, after = 0;
+  guint64 total = 0;
+  gint64 gain = 0;
+  guint n = 0;
 
   for (guint i = 0; i < weights->len; i++)
     {
@@ -65,22 +67,26 @@ report (MopCompress *self, GArray *weights)
       if (!weight->replacement && self->type <= TYPE_BF16 && tensor->dtype == MOP_F32)
         mop_element_post_info (MOP_ELEMENT (self), "%s stays f32: its range is too wide",
                                name_of (weight));
-      if (!weight->replacement || !g_hash_table_add (counted, tensor))
+      if (!g_hash_table_add (counted, tensor))
         continue;
-      before += mop_tensor_get_stored_size (tensor);
-      after += weight->size;
+      total += mop_tensor_get_stored_size (tensor);
+      if (!weight->replacement)
+        continue;
+      n++;
+      gain += (gint64)(mop_tensor_get_stored_size (tensor) - weight->size);
       if (!worst || relative_error (weight) > relative_error (worst))
         worst = weight;
     }
 
-  g_autofree char *saved = g_format_size (before - MIN (after, before));
-  g_autofree char *whole = g_format_size (before);
+  g_autofree char *saved = g_format_size (MAX (gain, 0));
+  g_autofree char *whole = g_format_size (total);
   g_autofree char *text =
-      worst ? g_strdup_printf ("compressed %u weights and saved %s of %s; the largest error is "
-                               "%.3g, or %.2g%% of the largest value in %s",
-                               g_hash_table_size (counted), saved, whole, worst->error,
-                               100 * relative_error (worst), name_of (worst))
-            : g_strdup ("no weights could be compressed");
+      worst
+          ? g_strdup_printf ("compressed %u of %u weights and saved %s of %s; the largest error is "
+                             "%.3g, or %.2g%% of the largest value in %s",
+                             n, g_hash_table_size (counted), saved, whole, worst->error,
+                             100 * relative_error (worst), name_of (worst))
+          : g_strdup ("no weights could be compressed");
   mop_element_post_text (MOP_ELEMENT (self), MOP_MESSAGE_REPORT, text);
 }
 
@@ -132,6 +138,6 @@ MOP_DEFINE_TRANSFORM (
                              "How many int4 weights share a scale; 0 or -1 for a whole row"),
                MOP_PROP_BOOL (MopCompress, all_layers, FALSE,
                               "Use int4 for embeddings and the vocabulary's scores too, not int8"),
-               MOP_PROP_INT (MopCompress, min_elements, 1, G_MAXINT64, 128,
+               MOP_PROP_INT (MopCompress, min_elements, 1, G_MAXINT64, MOP_MIN_WEIGHT_COUNT,
                              "Smaller constants stay as they are"),
                MOP_PROP_THREADS (MopCompress)))

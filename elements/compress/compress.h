@@ -19,6 +19,7 @@ typedef struct
 {
   MopValue *value; /* a float Const, or a Convert that widens one */
   MopNeed need;
+  gboolean exposed; /* see exposure.c */
 
   /* Set if it is compressed. */
   gdouble error, magnitude; /* the largest of each */
@@ -26,6 +27,11 @@ typedef struct
   MopValue *replacement;
 } MopWeight;
 
+/* By default, smaller constants are not compressed. */
+#define MOP_MIN_WEIGHT_COUNT 128
+
+/* Returns a flag for each node, which has a meaning for Consts. */
+gboolean *mop_find_exposed (MopNodes nodes);
 /* Lists the MopWeights of @graph and its bodies, from the last to the first. */
 GArray *mop_list_weights (MopGraph *graph);
 

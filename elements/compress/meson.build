@@ -1,2 +1,2 @@
-sources += files('compress.c', 'groups.c', 'narrow.c', 'quantize.c', 'weights.c')
+sources += files('compress.c', 'exposure.c', 'groups.c', 'narrow.c', 'quantize.c', 'weights.c')
 elements += {'compress': 'mop_compress'}

@@ -16,6 +16,8 @@
 #define FLUSHED (POWER_OF_TWO (-25) + 1)
 #define COARSE POWER_OF_TWO (-18)
 #define SMALL POWER_OF_TWO (-12)
+/* A weight above this could magnify another layer's tiny channel. */
+#define HUGE_WEIGHT POWER_OF_TWO (10)
 
 typedef union
 {
@@ -47,14 +49,14 @@ measure (const float *x, const float *rounded, int n)
       gint32 size = (Single){ x[i] }.bits & G_MAXINT32;
       gint32 finite = -(size < INFINITE);
       gint32 change = (Single){ x[i] - rounded[i] }.bits & G_MAXINT32 & finite;
-      gint32 changed = change != 0;
+      gint32 changed_size = size | (-(change == 0) & G_MAXINT32);
 
       magnitude = MAX (magnitude, size & finite);
       error = MAX (error, change);
-      n_dead += changed & (size < DEAD);
-      n_flushed += changed & (size < FLUSHED);
-      n_coarse += changed & (size < COARSE);
-      n_small += changed & (size < SMALL);
+      n_dead += changed_size < DEAD;
+      n_flushed += changed_size < FLUSHED;
+      n_coarse += changed_size < COARSE;
+      n_small += changed_size < SMALL;
     }
   return (Range){ { .bits = magnitude }, { .bits = error }, n_dead, n_flushed, n_coarse, n_small };
 }
@@ -118,7 +120,7 @@ is_chance (gint64 n_tiny, gint64 n_with_larger, gdouble ratio, gdouble slack)
 }
 
 static gboolean
-fits (const Range *range, MopDType dtype, MopNeed need)
+fits (const Range *range, MopDType dtype, const MopWeight *weight)
 {
   gdouble largest = mop_minifloat_decode (dtype, dtype == MOP_F16 ? 0x7bff : 0x7f7f);
 
@@ -128,8 +130,10 @@ fits (const Range *range, MopDType dtype, MopNeed need)
   /* It has the exponents of f32. */
   if (dtype == MOP_BF16)
     return TRUE;
-  if (need == MOP_NEED_EACH)
+  if (weight->need == MOP_NEED_EACH)
     return range->n_coarse == 0;
+  if (!weight->exposed)
+    return TRUE;
 
   gint64 n_small = range->n_small - range->n_dead;
   return is_chance (range->n_flushed - range->n_dead, n_small, 0x1p13, 0)
@@ -141,7 +145,7 @@ narrow (MopWeight *weight, const Range *range, MopDType dtype, GHashTable *build
 {
   g_autoptr (MopTensor) tensor = mop_tensor_cast (mop_weight_get_tensor (weight), dtype);
 
-  if (!tensor || !fits (range, dtype, weight->need))
+  if (!tensor || !fits (range, dtype, weight))
     return;
 
   MopBuilder *b = mop_weight_get_builder (weight, builders);
@@ -183,8 +187,16 @@ mop_narrow_weights (GArray *weights, MopDType dtype, GHashTable *builders, const
   gboolean ok = mop_tile_job_run (&job, work, error);
   g_mutex_clear (&survey.lock);
 
+  Range all = { 0 };
+  for (guint i = 0; i < tensors->len; i++)
+    merge (&all, ranges[i]);
   for (guint i = 0; ok && i < weights->len; i++)
     if (range_of[i])
-      narrow (&g_array_index (weights, MopWeight, i), range_of[i], dtype, builders);
+      {
+        MopWeight *weight = &g_array_index (weights, MopWeight, i);
+
+        weight->exposed |= all.magnitude.bits > HUGE_WEIGHT;
+        narrow (weight, range_of[i], dtype, builders);
+      }
   return ok;
 }

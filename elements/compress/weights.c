@@ -124,6 +124,7 @@ walk (MopGraph *graph, MopNeed of_results, GArray *weights)
 {
   MopNodes nodes = mop_graph_get_nodes (graph);
   MopNeed *needs = g_new0 (MopNeed, nodes.n + 1);
+  g_autofree gboolean *exposed = mop_find_exposed (nodes);
 
   for (guint i = nodes.n; i-- > 0;)
     {
@@ -132,7 +133,7 @@ walk (MopGraph *graph, MopNeed of_results, GArray *weights)
       guint n_bodies = 0;
 
       if (is_widened (node) || (node->op == MOP_OP_Const && is_wide_float (node->outputs->dtype)))
-        g_array_append_vals (weights, &(MopWeight){ node->outputs, needs[i] }, 1);
+        g_array_append_vals (weights, &(MopWeight){ node->outputs, needs[i], exposed[i] }, 1);
       while ((body = mop_node_get_body (node, n_bodies++)))
         walk_body (node, body, needs, weights);
       for (guint j = 0; n_bodies == 1 && j < node->n_inputs; j++)

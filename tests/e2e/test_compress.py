@@ -60,6 +60,21 @@ def test_half_accepts_what_is_tiny_by_chance_or_dead():
     assert stored(check(product(changed(weights, 5, 1e-30)), HALVED, relative=2e-3)) == ["f16"]
 
 
+@pytest.mark.parametrize(("after", "expected"), [(1, "f16"), (1e9, "f32")])
+def test_half_drops_an_inner_channel_unless_it_is_magnified(after, expected):
+    model = graph(
+        """(float[2,32] x) => (y) {
+            a = MatMul(x, u)  b = Relu(a)  c = MatMul(b, v)  d = Relu(c)  y = MatMul(d, w)
+        }""",
+        u=rand(32, 40),
+        v=changed(rand(40, 48), (..., 3), 1e-9),
+        w=changed(rand(48, 8), 3, after),
+    )
+    ir = check(model, HALVED, relative=3e-3)
+    (inner,) = (data for data in ir.attributes("Const") if data["shape"] in ("48,40", "40,48"))
+    assert inner["element_type"] == expected
+
+
 @pytest.mark.parametrize(
     "body",
     [
