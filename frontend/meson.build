@@ -11,6 +11,7 @@ schema = {
 }
 
 subdir('common')
+subdir('caffe')
 subdir('ir')
 subdir('onnx')
 subdir('text')

@@ -4,6 +4,7 @@ sources += files(
   'loop.c', 'operands.c', 'places.c', 'plan.c', 'proto-tensor.c', 'proto-text.c',
   'proto-text-lexer.c', 'proto.c', 'raw.c', 'request.c', 'scope.c', 'support.c',
 )
+sources += files('companion.c', 'words.c')
 headers += [
   'frontend/common/control.h',
   'frontend/common/format.h',

@@ -1,6 +1,7 @@
 sources += files(
   'attention.c',
   'convolution.c',
+  'flatten.c',
   'layout.c',
   'normalization.c',
   'pooling.c',

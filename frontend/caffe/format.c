@@ -1,0 +1,237 @@
+/* Caffe: telling its two files apart, and finding one from the other. */
+#include "frontend/caffe/reader.h"
+#include "frontend/common/companion.h"
+
+#define LAYER_FIELD 100
+#define V1_LAYER_FIELD 2
+#define V1_TYPE_FIELD 5
+#define LAST_HEADER_FIELD 15
+
+static gboolean
+is_net_text (MopStorage *storage)
+{
+  static const char *const fields[] = {
+    "name", "layer", "layers", "input", "input_dim", "input_shape", "force_backward", "state", NULL,
+  };
+
+  return mop_proto_text_starts_with (storage, fields);
+}
+
+static gboolean
+is_v1_layer (MopProto *proto, MopSpan rest)
+{
+  MopProtoField field;
+
+  for (guint i = 0; i < 64 && mop_proto_next (proto, &rest, &field); i++)
+    if (field.number == V1_TYPE_FIELD)
+      return field.wire_type == PROTOBUF_C_WIRE_TYPE_VARINT;
+  return FALSE;
+}
+
+/* A net's name and inputs, and then a layer. */
+static gboolean
+is_net_binary (MopStorage *storage)
+{
+  g_autoptr (MopProto) proto = mop_proto_new (storage);
+  MopSpan rest = mop_proto_get_span (proto);
+  MopProtoField field;
+
+  for (guint i = 0; i < 64 && mop_proto_next (proto, &rest, &field); i++)
+    {
+      gboolean is_message = field.wire_type == PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED;
+
+      if (field.number > LAST_HEADER_FIELD || (field.number == 1 && !is_message))
+        return is_message && field.number == LAYER_FIELD;
+      if (field.number == V1_LAYER_FIELD)
+        return is_message && is_v1_layer (proto, field.span);
+    }
+  return FALSE;
+}
+
+static MopProbe
+probe (MopModelFile *file, const char *head, gsize size)
+{
+  MopStorage *storage = mop_model_file_get_storage (file);
+  const char *name = mop_model_file_get_basename (file);
+
+  if (size == 0)
+    return MOP_PROBE_NO;
+  if (is_net_text (storage) || is_net_binary (storage))
+    return MOP_PROBE_CERTAIN;
+  return g_str_has_suffix (name, ".caffemodel") || g_str_has_suffix (name, ".prototxt")
+             ? MOP_PROBE_LIKELY
+             : MOP_PROBE_NO;
+}
+
+/* The files */
+
+typedef struct
+{
+  MopStorage *text, *weights;
+} Files;
+
+static void
+take_file (Files *files, MopStorage *storage)
+{
+  if (is_net_text (storage) || g_str_has_suffix (mop_storage_get_name (storage), ".prototxt"))
+    files->text = storage;
+  else
+    files->weights = storage;
+}
+
+static MopStorage *
+find_text (MopRawModel *model, MopModelFile *file, GError **error)
+{
+  const char *stem = mop_model_file_get_name (file), *snapshot = g_strrstr (stem, "_iter_");
+  int length = (int)(snapshot ? (gsize)(snapshot - stem) : strlen (stem));
+  const char *names[] = {
+    mop_raw_printf (model, "%s.prototxt", stem),
+    mop_raw_printf (model, "%.*s_deploy.prototxt", length, stem),
+    mop_raw_printf (model, "%.*s.prototxt", length, stem),
+    "deploy.prototxt",
+    NULL,
+  };
+
+  return mop_open_companion (file, names, "name the .prototxt with --input_proto", error);
+}
+
+static MopStorage *
+find_weights (MopRawModel *model, MopModelFile *file, GError **error)
+{
+  const char *stem = mop_model_file_get_name (file);
+  int length = (int)(strlen (stem) - (g_str_has_suffix (stem, "_deploy") ? strlen ("_deploy") : 0));
+  const char *names[] = {
+    mop_raw_printf (model, "%s.caffemodel", stem),
+    mop_raw_printf (model, "%.*s.caffemodel", length, stem),
+    mop_raw_printf (model, "%.*s_iter_*.caffemodel", length, stem),
+    g_str_equal (stem, "deploy") ? "*.caffemodel" : NULL,
+    NULL,
+  };
+
+  return mop_open_companion (
+      file, names, "name the .caffemodel as the model, and the .prototxt with --input_proto",
+      error);
+}
+
+/* The error is then about @storage, which need not be the file that the user named. */
+static gboolean
+blame (MopModelFile *file, MopStorage *storage, GError **error)
+{
+  if (storage != mop_model_file_get_storage (file))
+    g_prefix_error (error, "%s: ", mop_storage_get_name (storage));
+  return FALSE;
+}
+
+/* A net need not have weights, so their absence is only reported by a layer that wants some. */
+static gboolean
+read_weights (MopRawModel *model, MopModelFile *file, MopStorage *storage, MopCaffeWeights *weights,
+              GError **error)
+{
+  g_autoptr (GError) absence = NULL;
+
+  if (!storage)
+    storage = find_weights (model, file, &absence);
+  if (storage)
+    return mop_caffe_read_weights (model, storage, weights, error) || blame (file, storage, error);
+  weights->absence = mop_raw_strdup (model, absence->message);
+  return TRUE;
+}
+
+static gboolean
+read_mean (MopRawModel *model, MopModelFile *file, MopTensor **mean, GError **error)
+{
+  const char *path = mop_raw_get_option (model, "mean-file");
+  MopStorage *storage = path ? mop_model_file_open_path (file, path, error) : NULL;
+  g_autoptr (MopProto) proto = NULL;
+  const Mop__Caffe__Blob *blob;
+
+  if (!path && mop_raw_get_option (model, "mean-file-offsets"))
+    {
+      g_set_error_literal (error, MOP_ERROR, MOP_ERROR_USAGE,
+                           "--mean_file_offsets needs --mean_file");
+      return FALSE;
+    }
+  if (!storage)
+    return !path;
+  proto = mop_proto_new (storage);
+  blob = mop_proto_unpack (proto, &mop__caffe__blob__descriptor, mop_proto_get_span (proto));
+  if (mop_proto_check (proto, error))
+    *mean = mop_caffe_read_blob (proto, blob, error);
+  return *mean || blame (file, storage, error);
+}
+
+static gboolean
+read_files (MopRawModel *model, MopModelFile *file, GError **error)
+{
+  const char *path = mop_raw_get_option (model, "input-proto");
+  MopStorage *named = path ? mop_model_file_open_path (file, path, error) : NULL;
+  g_autoptr (MopTensor) mean = NULL;
+  MopCaffeWeights weights = { NULL };
+  Files files = { NULL };
+
+  if (path && !named)
+    return FALSE;
+  if (mop_model_file_is_folder (file))
+    {
+      g_set_error_literal (error, MOP_ERROR, MOP_ERROR_INVALID,
+                           "this is a folder; name the .caffemodel or the .prototxt");
+      return FALSE;
+    }
+  take_file (&files, mop_model_file_get_storage (file));
+  if (named && files.text)
+    take_file (&files, named);
+  else if (!files.text)
+    files.text = named ? named : find_text (model, file, error);
+
+  return files.text && read_weights (model, file, files.weights, &weights, error)
+         && read_mean (model, file, &mean, error)
+         && (mop_caffe_read_net (model, files.text, &weights, mean, error)
+             || blame (file, files.text, error));
+}
+
+/* Whoever asks for an output by the name of its layer will ask the IR for the same. */
+static gboolean
+prepare (MopRawModel *model, GError **error)
+{
+  MopRawGraph *graph = mop_raw_get_graph (model);
+
+  for (guint i = 0; i < graph->outputs->len; i++)
+    {
+      MopRawPort *port = graph->outputs->pdata[i];
+      const MopRawNode *node = port->tensor->producer;
+
+      if (node && node->name && node->outputs[0] == port->tensor
+          && !mop_raw_find_tensor (graph, node->name))
+        mop_raw_add_alias (graph, port->tensor, node->name);
+    }
+  return TRUE;
+}
+
+static const MopTranslator *
+find_translator (const MopRawNode *node)
+{
+  return g_str_equal (node->op, mop_caffe_mean.op) ? &mop_caffe_mean : NULL;
+}
+
+const MopFormat mop_caffe_format = {
+  .name = "caffe",
+  .title = "Caffe",
+  .blurb = "Read a Caffe model: a .caffemodel and its .prototxt",
+  .probe = probe,
+  .read = read_files,
+  .tables = (const MopTranslator *const[]){ mop_caffe_activations, mop_caffe_detection,
+                                            mop_caffe_learned, mop_caffe_recurrent,
+                                            mop_caffe_shaping, mop_caffe_windows, NULL },
+  .options =
+      (const MopFormatOption[]){
+          { "input-proto", "Caffe: the .prototxt, if it is not found beside the weights" },
+          { "mean-file", "Caffe: a .binaryproto image to subtract from the input" },
+          { "mean-file-offsets",
+            "Caffe: where to crop that image, \"(x,y)\"; by default its centre" },
+          { NULL },
+      },
+  .harmless = "engine phase loss_weight propagate_down blobs_lr weight_decay blob_share_mode "
+              "filler.* weight_filler.* bias_filler.* transform_param.* loss_param.*",
+  .find_translator = find_translator,
+  .prepare = prepare,
+};

@@ -1,0 +1,48 @@
+#include "frontend/common/companion.h"
+
+static gboolean
+fits (const char *entry, const char *name, const char *star)
+{
+  return strlen (entry) >= strlen (name) && strncmp (entry, name, star - name) == 0
+         && g_str_has_suffix (entry, star + 1);
+}
+
+static GPtrArray *
+find_matches (MopModelFile *file, const char *name)
+{
+  GPtrArray *matches = g_ptr_array_new_with_free_func (g_free);
+  const char *star = strrchr (name, '*');
+  g_auto (GStrv) entries = NULL;
+
+  if (mop_model_file_has (file, name))
+    g_ptr_array_add (matches, g_strdup (name));
+  else if (star)
+    entries = mop_model_file_list (file, NULL, NULL);
+
+  for (char **entry = entries; entry && *entry; entry++)
+    if (fits (*entry, name, star))
+      g_ptr_array_add (matches, g_strdup (*entry));
+  return matches;
+}
+
+MopStorage *
+mop_open_companion (MopModelFile *file, const char *const *names, const char *advice,
+                    GError **error)
+{
+  for (const char *const *name = names; *name; name++)
+    {
+      g_autoptr (GPtrArray) matches = find_matches (file, *name);
+
+      if (matches->len == 1)
+        return mop_model_file_open (file, matches->pdata[0], error);
+      if (matches->len > 1)
+        {
+          g_set_error (error, MOP_ERROR, MOP_ERROR_INVALID, "both %s and %s lie beside it; %s",
+                       (char *)matches->pdata[0], (char *)matches->pdata[1], advice);
+          return NULL;
+        }
+    }
+  g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND, "there is no %s beside it; %s", names[0],
+               advice);
+  return NULL;
+}

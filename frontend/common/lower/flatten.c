@@ -1,0 +1,21 @@
+#include "frontend/common/lower/flatten.h"
+
+MopValue *
+mop_lower_flatten (MopBuilder *b, MopValue *x, gint64 first, gint64 end)
+{
+  gint rank = mop_need_rank (b, x);
+  gint64 leading[MOP_MAX_RANK + 1] = { 0 };
+  MopValue *target;
+
+  if (first < 0 || first >= end || end > rank)
+    return mop_fail (b, "%s has no axes %" G_GINT64_FORMAT " to %" G_GINT64_FORMAT " to flatten",
+                     mop_type_text (b, x), first, end - 1);
+  if (end == first + 1)
+    return x;
+
+  leading[first] = -1;
+  target = mop_vector (b, (MopInts){ leading, first + 1 });
+  if (end < rank)
+    target = MOP_CONCAT (b, 0, target, mop_size_range (b, x, end, rank));
+  return mop_reshape (b, x, target, TRUE);
+}
