@@ -1,6 +1,7 @@
 sources += files(
   'absorb-transposes.c',
   'fuse-transposes.c',
+  'guard-generators.c',
   'guard-permutations.c',
   'guard-tied-filters.c',
   'lower.c',

@@ -37,7 +37,8 @@ probe (MopModelFile *file, const char *head, gsize size)
     return MOP_PROBE_LIKELY;
   /* The reader can then say where a download broke off. */
   if (g_str_has_suffix (mop_model_file_get_basename (file), ".onnx")
-      || (size > 2 && head[0] == 0x08 && (guint8)head[1] < 32 && head[2] == 0x12))
+      || (size > 2 && head[0] == 0x08 && (guint8)head[1] < 32
+          && (head[2] == 0x12 || head[2] == 0x3a)))
     return MOP_PROBE_POSSIBLE;
   return MOP_PROBE_NO;
 }

@@ -57,15 +57,20 @@ get_seed (MopCall *call)
   return mop_has_attr (call, "seed") ? (gint64)g_double_hash (&seed) + 1 : 0;
 }
 
-/* In [0, 1). */
+/* In [0, 1). The runtime seeds all unseeded ops alike, from the clock; adding numbers that are
+ * this node's own makes them independent. */
 static MopValue *
 draw (MopCall *call, MopValue *target)
 {
   MopBuilder *b = call->b;
   MopValue *low = mop_scalar (b, MOP_F32, 0), *high = mop_scalar (b, MOP_F32, 1);
-  gint64 seed = get_seed (call);
+  gint64 seed = get_seed (call), own_seed = high->node->id + 1;
+  MopValue *drawn = mop_random_uniform (b, target, low, high, MOP_F32, seed, seed);
 
-  return mop_random_uniform (b, target, low, high, MOP_F32, seed, seed);
+  if (seed != 0)
+    return drawn;
+  drawn = mop_add (b, drawn, mop_random_uniform (b, target, low, high, MOP_F32, 0, own_seed));
+  return mop_subtract (b, drawn, mop_floor (b, drawn));
 }
 
 /* The shape of a random tensor: its operand's, if it has one. Sets @dtype too. */
@@ -88,8 +93,7 @@ translate_random_uniform (MopBuilder *b, MopCall *call)
   return mop_cast (b, mop_affine (b, draw (call, target), high - low, low), dtype);
 }
 
-/* Box and Muller's method. Both halves come from one draw: the runtime may give two unseeded ops
- * the same numbers. */
+/* Box and Muller's method. */
 static MopValue *
 translate_random_normal (MopBuilder *b, MopCall *call)
 {
