@@ -5,7 +5,7 @@ import pytest
 
 from harness import assert_outputs, check, convert, graph, rand, reference, refusal
 
-MEAN, SCALE = np.float32([120, 110, 100]), np.float32([58, 57, 20])
+MEAN, SCALE = np.array([[120, 110, 100], [58, 57, 20]], np.float32)
 NORMALIZE = ("--mean_values=[120,110,100]", "--scale_values=[58,57,20]")
 REVERSE = "--reverse_input_channels"
 

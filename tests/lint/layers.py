@@ -6,40 +6,31 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-GRAPHS = (
-    "core/base",
-    "core/layout",
-    "core/lists",
-    "core/suggest",
-    "core/graph/",
-    "core/ops/",
-    "core/tensor/",
-    "core/pipeline/model-file",
-)
+# Formats know nothing of passes or elements.
+GRAPHS = r"core/(?!pipeline/|rewrite/)"
 
-# What a folder may include besides itself. The first row that matches counts.
+# What a folder may include besides itself.
 LAYERS = {
-    "core/": (),
-    "serializer/": GRAPHS,
-    "frontend/": GRAPHS,
-    "elements/": ("core/", "frontend/common/", "serializer/"),
-    "mop/": ("core/", "elements/", "frontend/common/", "serializer/"),
-    "tools/": ("core/", "elements/", "frontend/common/", "mop/", "serializer/"),
+    "core": r"core/",
+    "serializer": GRAPHS,
+    "frontend": rf"{GRAPHS}|core/pipeline/model-file\.h|serializer/text/syntax\.h",
+    "elements": r"core/|frontend/common/|serializer/",
+    "mop": r"core/|elements/|frontend/|serializer/",
+    "tools": r"core/|elements/|frontend/common/|mop/|serializer/",
 }
 
 
 def violations(file: Path) -> Iterator[str]:
-    layer = next((folder for folder in LAYERS if file.as_posix().startswith(folder)), None)
-    if layer is None:
+    layer = file.parts[0]
+    if layer not in LAYERS:
         return
     for number, line in enumerate(file.read_text(encoding="utf-8").splitlines(), 1):
         if match := re.match(r'\s*#\s*include\s*["<](.+)[">]', line):
-            beside = file.parent / match[1]
-            target = os.path.normpath(beside if beside.exists() else match[1])
-            if target.startswith((*LAYERS, "tests/")) and not target.startswith(
-                (layer, *LAYERS[layer])
-            ):
-                yield f"{file}:{number}: {layer} may not include {target}"
+            # What is in neither place is the system's, or is made by the build.
+            found = [path for path in (file.parent / match[1], Path(match[1])) if path.exists()]
+            target = os.path.normpath(found[0]) if found else None
+            if target and not re.match(f"{layer}/|{LAYERS[layer]}", target):
+                yield f"{file}:{number}: {layer}/ may not include {target}"
 
 
 def main() -> int:
