@@ -12,7 +12,10 @@ typedef struct
 static gboolean
 mop_file_src_start (MopElement *element, GError **error)
 {
-  mop_source_declare_input (MOP_SOURCE (element), ((MopFileSrc *)element)->location);
+  const char *location = ((MopFileSrc *)element)->location;
+
+  mop_source_declare_input (MOP_SOURCE (element),
+                            g_str_equal (location, "-") ? "/dev/stdin" : location);
   return TRUE;
 }
 

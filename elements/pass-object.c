@@ -2,6 +2,7 @@
 
 #include "core/handles/private.h"
 #include "core/pipeline/plugin.h"
+#include "core/pipeline/private.h"
 #include "elements/passes.h"
 
 typedef struct
@@ -195,5 +196,6 @@ mop_pass_run (MopPass *self, MopGraph *graph, GCancellable *cancellable, GError 
 
   MopPassOptions options = { .rewrites_left = -1, .cancellable = cancellable };
 
-  return mop_run_pass (&PRIVATE (self)->info, graph, &options, error);
+  return mop_check_foreign (graph, error)
+         && mop_run_pass (&PRIVATE (self)->info, graph, &options, error);
 }

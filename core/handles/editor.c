@@ -1,5 +1,6 @@
 /* The builder trusts its caller. A script is not trusted, so every handle is checked here. */
 #include "core/handles/private.h"
+#include "core/pipeline/private.h"
 #include "core/suggest.h"
 
 struct _MopEditor
@@ -219,6 +220,9 @@ mop_editor_add_with_bodies (MopEditor *self, const char *op, MopValueHandle **in
         return NULL;
       operands[i] = inputs[i]->value;
     }
+  for (guint i = 0; i < n_bodies; i++)
+    if (!mop_check_foreign (bodies[i], error))
+      return NULL;
 
   memset (attrs, 0, sizeof attrs);
   if (dictionary)

@@ -1,3 +1,4 @@
+#include "core/graph/private.h"
 #include "core/pipeline/private.h"
 
 typedef struct
@@ -80,6 +81,7 @@ mop_element_class_init (MopElementClass *klass)
   klass->accepts = "any";
   klass->max_src_pads = 1;
   klass->ordered = TRUE;
+  klass->foreign = TRUE;
 
   /**
    * MopElement:name:
@@ -376,6 +378,18 @@ mop_describe_model (gpointer data)
   return mop_graph_get_source (data) ? mop_graph_get_source (data) : mop_graph_get_name (data);
 }
 
+gboolean
+mop_check_foreign (gpointer data, GError **error)
+{
+  if (!MOP_IS_GRAPH (data))
+    return TRUE;
+  if (!MOP_GRAPH (data)->untidy)
+    return mop_graph_verify (data, error);
+  g_set_error_literal (error, MOP_ERROR, MOP_ERROR_USAGE,
+                       "the graph was edited, and the edit was not finished");
+  return FALSE;
+}
+
 /* Takes @data over, and returns what goes downstream, if anything. */
 static GObject *
 process (MopElement *self, GObject *data)
@@ -395,7 +409,10 @@ process (MopElement *self, GObject *data)
 
   present_model = model;
   g_atomic_int_set (&PRIVATE (self)->percent, -1);
-  if (mop_element_conclude (self, klass->process (self, data, &output, &error), &error))
+
+  gboolean succeeded = klass->process (self, data, &output, &error) && !error
+                       && (!klass->foreign || mop_check_foreign (output, &error));
+  if (mop_element_conclude (self, succeeded, &error))
     mop_element_post_info (self, "%s: %.3f ms", mop_element_get_name (self),
                            (gdouble)(g_get_monotonic_time () - start) / 1000);
   else
@@ -438,6 +455,8 @@ mop_element_run_alone (MopElement *self, gpointer data, GCancellable *cancellabl
   g_autoptr (GObject) output = NULL;
   MopRun run;
 
+  if (!mop_check_foreign (data, error))
+    return NULL;
   mop_run_init (&run, NULL, cancellable);
   if (mop_element_start (self, &run))
     {

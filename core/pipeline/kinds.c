@@ -5,13 +5,29 @@
 #include <gio/gunixoutputstream.h>
 #include <unistd.h>
 
+/* What a class gets that does not implement its one method. */
+static gboolean
+lack_method (gpointer self, const char *method, GError **error)
+{
+  g_set_error (error, MOP_ERROR, MOP_ERROR_USAGE, "%s does not implement '%s'",
+               G_OBJECT_TYPE_NAME (self), method);
+  return FALSE;
+}
+
 /* Sources */
 
 G_DEFINE_ABSTRACT_TYPE (MopSource, mop_source, MOP_TYPE_ELEMENT)
 
+static gboolean
+mop_source_real_produce (MopSource *self, GError **error)
+{
+  return lack_method (self, "produce", error);
+}
+
 static void
 mop_source_class_init (MopSourceClass *klass)
 {
+  klass->produce = mop_source_real_produce;
   klass->parent_class.accepts = NULL;
   klass->parent_class.produces = "model/file";
 }
@@ -19,6 +35,18 @@ mop_source_class_init (MopSourceClass *klass)
 static void
 mop_source_init (MopSource *self)
 {
+}
+
+static gboolean
+check_pushed (MopElement *element, GObject *model, GError **error)
+{
+  g_autofree char *type = mop_pad_query_types (mop_element_get_pad (element, "src"));
+
+  if (g_str_equal (type, "model/file") == MOP_IS_MODEL_FILE (model))
+    return mop_check_foreign (model, error);
+  g_set_error (error, MOP_ERROR, MOP_ERROR_USAGE, "%s gives %s, so it cannot send a %s",
+               mop_element_get_name (element), type, G_OBJECT_TYPE_NAME (model));
+  return FALSE;
 }
 
 gboolean
@@ -29,18 +57,11 @@ mop_source_push (MopSource *self, GObject *model)
 
   g_return_val_if_fail (run && (MOP_IS_MODEL_FILE (model) || MOP_IS_GRAPH (model)), FALSE);
 
-  g_autofree char *type = mop_pad_query_types (mop_element_get_pad (element, "src"));
-  if (g_str_equal (type, "model/file") == MOP_IS_MODEL_FILE (model))
+  g_autoptr (GError) error = NULL;
+  if (mop_element_conclude (element, check_pushed (element, model, &error), &error))
     mop_element_push (element, model);
   else
-    {
-      g_autoptr (GError) error =
-          g_error_new (MOP_ERROR, MOP_ERROR_USAGE, "%s gives %s, so it cannot send a %s",
-                       mop_element_get_name (element), type, G_OBJECT_TYPE_NAME (model));
-
-      mop_element_post_error (element, error);
-      g_object_unref (model);
-    }
+    g_object_unref (model);
   mop_bus_flush (run->bus);
   return !g_cancellable_is_cancelled (run->cancellable);
 }
@@ -51,7 +72,7 @@ mop_source_declare_input (MopSource *self, const char *path)
   MopRun *run = mop_element_get_run (MOP_ELEMENT (self));
 
   g_return_if_fail (run != NULL);
-  mop_ledger_add_input (run->ledger, path);
+  mop_ledger_add_input (run->ledger, path, NULL);
 }
 
 /* Parsers */
@@ -63,20 +84,28 @@ mop_parser_process (MopElement *element, GObject *data, GObject **output, GError
 {
   g_autoptr (MopModelFile) file = MOP_MODEL_FILE (data);
   MopGraph *graph = MOP_PARSER_GET_CLASS (element)->parse (MOP_PARSER (element), file, error);
+  MopLedger *ledger = mop_element_get_run (element)->ledger;
 
-  mop_model_file_protect (file, mop_element_get_run (element)->ledger);
-  if (!graph)
+  *output = G_OBJECT (graph);
+  if (!mop_model_file_protect (file, ledger, *error ? NULL : error) || !graph)
     return FALSE;
   if (!mop_graph_get_source (graph))
     mop_graph_set_source (graph, mop_model_file_get_display_name (file));
   mop_graph_set_model_file (graph, file);
-  *output = G_OBJECT (graph);
   return TRUE;
+}
+
+static MopGraph *
+mop_parser_real_parse (MopParser *self, MopModelFile *file, GError **error)
+{
+  lack_method (self, "parse", error);
+  return NULL;
 }
 
 static void
 mop_parser_class_init (MopParserClass *klass)
 {
+  klass->parse = mop_parser_real_parse;
   klass->parent_class.accepts = "model/file";
   klass->parent_class.produces = "graph/front";
   klass->parent_class.process = mop_parser_process;
@@ -120,9 +149,16 @@ mop_transform_process (MopElement *element, GObject *data, GObject **output, GEr
   return MOP_TRANSFORM_GET_CLASS (element)->transform (MOP_TRANSFORM (element), graph, error);
 }
 
+static gboolean
+mop_transform_real_transform (MopTransform *self, MopGraph *graph, GError **error)
+{
+  return lack_method (self, "transform", error);
+}
+
 static void
 mop_transform_class_init (MopTransformClass *klass)
 {
+  klass->transform = mop_transform_real_transform;
   klass->parent_class.accepts = "graph";
   klass->parent_class.process = mop_transform_process;
 }
@@ -153,18 +189,25 @@ mop_sink_process (MopElement *element, GObject *data, GObject **output, GError *
   MopModelFile *file = mop_graph_get_model_file (graph);
 
   /* The graph may have been parsed in another run. */
-  if (file)
-    mop_model_file_protect (file, mop_element_get_run (element)->ledger);
   *output = data;
+  if (file && !mop_model_file_protect (file, mop_element_get_run (element)->ledger, error))
+    return FALSE;
   if (!MOP_SINK_GET_CLASS (element)->render (MOP_SINK (element), graph, error))
     return FALSE;
   g_signal_emit (element, rendered_signal, 0, graph);
   return TRUE;
 }
 
+static gboolean
+mop_sink_real_render (MopSink *self, MopGraph *graph, GError **error)
+{
+  return lack_method (self, "render", error);
+}
+
 static void
 mop_sink_class_init (MopSinkClass *klass)
 {
+  klass->render = mop_sink_real_render;
   klass->parent_class.accepts = "graph";
   klass->parent_class.max_src_pads = 0;
   klass->parent_class.process = mop_sink_process;

@@ -73,14 +73,25 @@ resolve (const char *path)
   return resolved;
 }
 
-void
-mop_ledger_add_input (MopLedger *self, const char *path)
+gboolean
+mop_ledger_add_input (MopLedger *self, const char *path, GError **error)
 {
   char *identity = identify (path);
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
 
-  if (identity)
-    g_hash_table_add (self->inputs, identity);
+  if (!identity || !g_hash_table_add (self->inputs, identity)
+      || g_hash_table_size (self->outputs) == 0)
+    return TRUE;
+
+  g_autofree char *real = resolve (path);
+  const char *owner = g_hash_table_lookup (self->outputs, real);
+
+  if (!owner)
+    return TRUE;
+  g_hash_table_remove (self->inputs, identity);
+  g_set_error (error, G_IO_ERROR, G_IO_ERROR_EXISTS, "its input '%s' is also the output of %s",
+               path, owner);
+  return FALSE;
 }
 
 gboolean

@@ -18,9 +18,11 @@ struct _MopModelFile
 };
 
 G_DEFINE_FINAL_TYPE (MopModelFile, mop_model_file, G_TYPE_OBJECT)
-static G_DEFINE_QUARK (mop_model_file, model_file)
 
-    static void mop_model_file_finalize (GObject *object)
+#define GRAPH_KEY "mop-model-file"
+
+static void
+mop_model_file_finalize (GObject *object)
 {
   MopModelFile *self = MOP_MODEL_FILE (object);
 
@@ -419,18 +421,18 @@ mop_model_file_has (MopModelFile *self, const char *location)
   return g_hash_table_contains (names, name);
 }
 
-void
-mop_model_file_protect (MopModelFile *self, MopLedger *ledger)
+gboolean
+mop_model_file_protect (MopModelFile *self, MopLedger *ledger, GError **error)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
   GHashTableIter iter;
   const char *path;
+  gboolean intact = !self->path || mop_ledger_add_input (ledger, self->path, error);
 
-  if (self->path)
-    mop_ledger_add_input (ledger, self->path);
   g_hash_table_iter_init (&iter, self->opened);
   while (g_hash_table_iter_next (&iter, (gpointer *)&path, NULL))
-    mop_ledger_add_input (ledger, path);
+    intact &= mop_ledger_add_input (ledger, path, intact ? error : NULL);
+  return intact;
 }
 
 /* What travels with a graph */
@@ -438,13 +440,12 @@ mop_model_file_protect (MopModelFile *self, MopLedger *ledger)
 MopModelFile *
 mop_graph_get_model_file (MopGraph *self)
 {
-  return g_object_get_qdata (G_OBJECT (self), model_file_quark ());
+  return g_object_get_data (G_OBJECT (self), GRAPH_KEY);
 }
 
 void
 mop_graph_set_model_file (MopGraph *graph, MopModelFile *file)
 {
   if (file)
-    g_object_set_qdata_full (G_OBJECT (graph), model_file_quark (), g_object_ref (file),
-                             g_object_unref);
+    g_object_set_data_full (G_OBJECT (graph), GRAPH_KEY, g_object_ref (file), g_object_unref);
 }

@@ -17,13 +17,14 @@ typedef struct _MopLedger MopLedger;
 
 MopLedger *mop_ledger_new (void);
 void mop_ledger_free (MopLedger *self);
-void mop_ledger_add_input (MopLedger *self, const char *path);
+/* Fails if @path is new as an input and has been claimed, as a later model's weights can be. */
+gboolean mop_ledger_add_input (MopLedger *self, const char *path, GError **error);
 /* Fails if @path is an input, or has been claimed before. */
 gboolean mop_ledger_claim_output (MopLedger *self, const char *path, const char *model,
                                   GError **error);
 
 /* Enters every file that the model has opened as an input. */
-void mop_model_file_protect (MopModelFile *self, MopLedger *ledger);
+gboolean mop_model_file_protect (MopModelFile *self, MopLedger *ledger, GError **error);
 void mop_graph_set_model_file (MopGraph *graph, MopModelFile *file);
 
 /* What the elements of one run share. */
@@ -78,6 +79,9 @@ void mop_element_clear_props (MopElement *self);
 
 /* The display name of a graph or of a model file. */
 const char *mop_describe_model (gpointer data);
+
+/* Verifies a graph that comes from outside, where an edit may have been left unfinished. */
+gboolean mop_check_foreign (gpointer data, GError **error);
 
 /* These post their failures as errors. */
 

@@ -4,11 +4,12 @@
 
 #include <math.h>
 
-static G_DEFINE_QUARK (mop_prop_info, prop_info)
+#define INFO_QUARK (g_quark_from_static_string ("mop-prop-info"))
 
-    static const MopPropInfo *info_of (GParamSpec *pspec)
+static const MopPropInfo *
+info_of (GParamSpec *pspec)
 {
-  return g_param_spec_get_qdata (pspec, prop_info_quark ());
+  return g_param_spec_get_qdata (pspec, INFO_QUARK);
 }
 
 #define FIELD(Type, object, info) G_STRUCT_MEMBER (Type, object, (info)->offset)
@@ -141,6 +142,7 @@ mop_element_class_install (gpointer element_class, const MopElementInfo *info)
   OVERRIDE (clear);
 #undef OVERRIDE
   klass->ordered = info->ordered;
+  klass->foreign = FALSE;
 
   klass->parent_class.set_property = set_field;
   klass->parent_class.get_property = get_field;
@@ -148,7 +150,7 @@ mop_element_class_install (gpointer element_class, const MopElementInfo *info)
     {
       GParamSpec *pspec = make_pspec (G_TYPE_FROM_CLASS (klass), &info->props[i]);
 
-      g_param_spec_set_qdata (pspec, prop_info_quark (), (gpointer)&info->props[i]);
+      g_param_spec_set_qdata (pspec, INFO_QUARK, (gpointer)&info->props[i]);
       g_object_class_install_property (&klass->parent_class, i + 1, pspec);
     }
 }

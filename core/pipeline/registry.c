@@ -86,6 +86,12 @@ mop_element_make (const char *kind, GError **error)
   return NULL;
 }
 
+static gboolean
+is_among (const char *types, const char *allowed)
+{
+  return allowed && (mop_pad_types_parse (types) & ~mop_pad_types_parse (allowed)) == 0;
+}
+
 static const char *
 find_fault (MopElementClass *klass, const char *kind, const char *accepts, const char *produces)
 {
@@ -95,9 +101,11 @@ find_fault (MopElementClass *klass, const char *kind, const char *accepts, const
     return "the name is taken";
   if ((accepts && !mop_pad_types_parse (accepts)) || (produces && !mop_pad_types_parse (produces)))
     return "the pad types are model/file, graph/front, graph/middle, graph/back and graph";
-  if (accepts
-      && (!klass->accepts || mop_pad_types_parse (accepts) & ~mop_pad_types_parse (klass->accepts)))
+  if (accepts && !is_among (accepts, klass->accepts))
     return "its parent class cannot take that type";
+  if (produces && !G_TYPE_CHECK_CLASS_TYPE (klass, MOP_TYPE_SOURCE)
+      && !is_among (produces, "graph"))
+    return "only a source can give model/file";
   return NULL;
 }
 

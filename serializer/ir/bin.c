@@ -103,7 +103,7 @@ call_meanwhile (gpointer user_data, GError **error)
 {
   const Writer *self = user_data;
 
-  return self->meanwhile (self->user_data, error);
+  return !self->meanwhile || self->meanwhile (self->user_data, error);
 }
 
 gboolean

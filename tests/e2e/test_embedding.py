@@ -166,6 +166,44 @@ except GLib.Error as error:
     assert_outputs(IR(tmp_path / "double.xml").infer(X), {"y": 2 * X["x"]})
 
 
+@needs_typelib
+def test_source_parser_and_mistakes_in_python(tmp_path):
+    script = """
+class Widths(Mop.Source):
+    def do_produce(self):
+        return self.push(Mop.ModelFile.new_for_bytes("m.width", GLib.Bytes(b"40")))
+
+class Exp(Mop.Parser):
+    def do_parse(self, file):
+        graph = Mop.Graph.new("exp")
+        editor = Mop.Editor.new(graph)
+        x = editor.add_input("x", Mop.DType.F32, [2, int(file.get_bytes(None).get_data())])
+        editor.add_output("y", editor.add("Exp", [x], None))
+        editor.finish()
+        return graph
+
+class Unfinished(Mop.Transform):
+    def do_transform(self, graph):
+        editor, [result] = Mop.Editor.new(graph), graph.list_outputs()
+        return editor.set_input(result, 0, editor.add("Abs", result.list_inputs(), None))
+
+class Empty(Mop.Sink):
+    pass
+
+for kind in Widths, Exp, Unfinished, Empty:
+    Mop.Element.register(kind, kind.__name__.lower(), "", None, None)
+for rest in "middle ! back ! irsink location={name}.xml", "unfinished ! fakesink", "empty":
+    try:
+        Mop.parse_launch("widths ! exp ! " + rest).run()
+    except GLib.Error as error:
+        print(error.message)
+"""
+    unfinished, empty = bound(PYTHON, "-c", PRELUDE + script, cwd=tmp_path).splitlines()
+    assert "not finished" in unfinished
+    assert "does not implement 'render'" in empty
+    assert_outputs(IR(tmp_path / "m.xml").infer(X), {"y": np.exp(X["x"])})
+
+
 @needs("valac")
 def test_vala_example(tmp_path, prefix, expected):
     if not (vapi := list(prefix.bin.parent.rglob("mop-1.0.vapi"))):

@@ -94,6 +94,20 @@ def test_no_input_is_overwritten(tmp_path, sink):
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
 
 
+def test_an_earlier_output_is_not_taken_for_weights(tmp_path):
+    onnx.save(dense(), tmp_path / "a.onnx")
+    onnx.save(dense(), tmp_path / "b.onnx", save_as_external_data=True, location="a.bin")
+    line = f"multifilesrc pattern=*.onnx ! {CONVERT} ! irsink location={{name}}.xml"
+    assert "is also the output of a.onnx" in launch(tmp_path, line, status=1).stderr
+    assert not (tmp_path / "b.xml").exists()
+
+
+def test_through_text_and_its_weights_file(tmp_path, net):
+    launch(tmp_path, "filesrc location=net.onnx ! parse ! queue ! textsink location=net.mop")
+    launch(tmp_path, f"filesrc location=net.mop ! {CONVERT} ! irsink location=net.xml")
+    assert_converted(tmp_path / "net.xml", net)
+
+
 @pytest.mark.parametrize("location", ["-", "/dev/stdin"])
 def test_standard_input(tmp_path, net, location):
     line = f"filesrc location={location} ! {CONVERT} ! irsink location=net.xml"
