@@ -1,12 +1,28 @@
 #include "core/arena.h"
 
+#include <sys/mman.h>
+
 #define FIRST_BLOCK_SIZE ((gsize)2 << 10)
-#define LARGEST_BLOCK_SIZE ((gsize)1 << 20)
+#define LARGEST_BLOCK_SIZE ((gsize)2 << 20) /* a huge page */
+
+/* Page faults cost a large graph more than anything that is done to it, so it gets huge pages. */
+static gpointer
+new_block (gsize size)
+{
+  gboolean is_huge = size == LARGEST_BLOCK_SIZE;
+  gpointer block = g_aligned_alloc (1, size, is_huge ? size : MOP_ARENA_ALIGNMENT);
+
+#ifdef MADV_HUGEPAGE
+  if (is_huge)
+    madvise (block, size, MADV_HUGEPAGE);
+#endif
+  return memset (block, 0, size);
+}
 
 void
 mop_arena_clear (MopArena *self)
 {
-  g_slist_free_full (self->blocks, g_free);
+  g_slist_free_full (self->blocks, g_aligned_free);
   *self = (MopArena){ NULL };
 }
 
@@ -15,7 +31,7 @@ mop_arena_reset (MopArena *self)
 {
   if (!self->blocks)
     return;
-  g_slist_free_full (g_steal_pointer (&self->blocks->next), g_free);
+  g_slist_free_full (g_steal_pointer (&self->blocks->next), g_aligned_free);
   self->next = memset (self->blocks->data, 0, self->block_size - self->n_free);
   self->n_free = self->block_size;
 }
@@ -23,16 +39,16 @@ mop_arena_reset (MopArena *self)
 gpointer
 mop_arena_grow (MopArena *self, gsize size)
 {
-  gsize block_size = CLAMP (2 * self->block_size, FIRST_BLOCK_SIZE, LARGEST_BLOCK_SIZE);
+  gsize block_size = CLAMP (4 * self->block_size, FIRST_BLOCK_SIZE, LARGEST_BLOCK_SIZE);
 
   /* What is large gets a block of its own, so that the present one is not left half empty. */
   if (size > block_size / 4 && self->blocks)
     {
-      self->blocks = g_slist_insert (self->blocks, g_malloc0 (size), 1);
+      self->blocks = g_slist_insert (self->blocks, new_block (size), 1);
       return self->blocks->next->data;
     }
   self->block_size = MAX (block_size, size);
-  self->blocks = g_slist_prepend (self->blocks, g_malloc0 (self->block_size));
+  self->blocks = g_slist_prepend (self->blocks, new_block (self->block_size));
   self->next = (char *)self->blocks->data + size;
   self->n_free = self->block_size - size;
   return self->blocks->data;

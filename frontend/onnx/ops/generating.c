@@ -70,7 +70,7 @@ draw (MopCall *call, MopValue *target)
   if (seed != 0)
     return drawn;
   drawn = mop_add (b, drawn, mop_random_uniform (b, target, low, high, MOP_F32, 0, own_seed));
-  return mop_subtract (b, drawn, mop_floor (b, drawn));
+  return mop_floor_mod (b, drawn, high);
 }
 
 /* The shape of a random tensor: its operand's, if it has one. Sets @dtype too. */
