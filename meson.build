@@ -17,7 +17,7 @@ add_project_arguments(
   cc.get_supported_arguments(
     '-Wno-unused-parameter', '-Wno-missing-field-initializers', '-Wshadow', '-Wmissing-prototypes',
     '-Wvla', '-Wformat=2', '-Wno-format-nonliteral', '-fno-semantic-interposition',
-    '-ftree-vectorize', '-fvect-cost-model=dynamic',
+    '-ftree-vectorize',
   ),
   language: 'c',
 )

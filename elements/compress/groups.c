@@ -8,8 +8,6 @@
 /* The survey keeps this much of the scales that it finds. The rest are found again as they are
  * written, which is slower but keeps memory flat. */
 #define MAX_KEPT_SIZE (24 << 20)
-/* How many weights a read holds at once, as floats. */
-#define MAX_RUN (1 << 20)
 
 typedef struct
 {
@@ -97,6 +95,13 @@ measure (const float *x, gint64 n, Grid grid, float top, gint32 *error, gint32 *
   *magnitude = largest;
 }
 
+/* How many weights a read holds at once. Whole rows are cheapest if the matrix is transposed. */
+static gint64
+run_length (const MopGroups *self)
+{
+  return MOP_MAX_GROUP_SIZE - MOP_MAX_GROUP_SIZE % self->matrix->shape.at[1];
+}
+
 /* Fitting */
 
 typedef struct
@@ -111,7 +116,7 @@ typedef struct
 static gboolean
 fit_groups (const MopGroups *self, gint64 first, gint64 count, Fitted *out, GError **error)
 {
-  gint64 size = self->group_size, step = MIN (count, MAX_RUN / size);
+  gint64 size = self->group_size, step = MIN (count, run_length (self) / size);
   g_autofree float *x = g_new (float, step *size);
   float top = top_code (self->dtype);
 
@@ -176,8 +181,10 @@ encode_run (const MopGroups *self, gint64 first, gint64 count, guint8 *codes, GE
 static gboolean
 read_codes (gpointer self, gint64 first, gint64 count, gpointer out, GError **error)
 {
-  for (gint64 done = 0; done < count; done += MAX_RUN)
-    if (!encode_run (self, first + done, MIN (MAX_RUN, count - done), (guint8 *)out + done, error))
+  gint64 run = run_length (self);
+
+  for (gint64 done = 0; done < count; done += run)
+    if (!encode_run (self, first + done, MIN (run, count - done), (guint8 *)out + done, error))
       return FALSE;
   return TRUE;
 }

@@ -12,6 +12,10 @@
 #define MAX_WIDENING 16
 #define MIN_VOCABULARY 1000
 
+/* Past this many weights, a matrix takes only a uniform scale. Uneven columns quantize badly (they
+ * raise GPT-2's perplexity in int4 by a fifth), and a shift would read all the weights twice. */
+#define MAX_UNEVEN_COUNT (1 << 16)
+
 static gboolean
 read_row_sums (gpointer matrix, gint64 first, gint64 count, gpointer out, GError **error)
 {
@@ -71,6 +75,9 @@ get_amount (MopBuilder *b, const MopMatch *m, const char *name, const char *k)
   if (layer->op == MOP_OP_FullyConnected
       && mop_size_of (weights, 0) >= MAX (MAX_WIDENING * mop_size_of (weights, 1), MIN_VOCABULARY))
     return mop_decline (m, "the weights may be tied to an embedding table");
+  if (layer->op == MOP_OP_FullyConnected && weights->tensor->count > MAX_UNEVEN_COUNT
+      && (g_str_equal (name, "shifted") || mop_bound (m, k)->tensor->count > 1))
+    return mop_decline (m, "the matrix is large, and the step is no uniform scale");
   if (!mop_broadcasts_into (mop_bound (m, k), mop_bound (m, "x")))
     return mop_decline (m, "the constant makes the input larger");
 

@@ -2,11 +2,39 @@
 #include "frontend/ir/ir.h"
 
 /* What the runtime assumes of an attribute that any layer leaves out. */
-static const char *const common_defaults[] = {
-    "auto_pad", "explicit", "rounding_type", "floor", "pads_begin", "", "pads_end", "",
-    "output_padding", "", "batch_dims", "0", "transpose_a", "false", "transpose_b", "false",
-    "keep_dims", "false", "exclusive", "false", "reverse", "false", "linear_before_reset", "false",
-    "clip", "0", "decompression", "false", "antialias", "false", "cube_coeff", "-0.75", NULL };
+static const char *const common_defaults[] = { "auto_pad",
+                                               "explicit",
+                                               "rounding_type",
+                                               "floor",
+                                               "pads_begin",
+                                               "",
+                                               "pads_end",
+                                               "",
+                                               "output_padding",
+                                               "",
+                                               "batch_dims",
+                                               "0",
+                                               "transpose_a",
+                                               "false",
+                                               "transpose_b",
+                                               "false",
+                                               "keep_dims",
+                                               "false",
+                                               "exclusive",
+                                               "false",
+                                               "reverse",
+                                               "false",
+                                               "linear_before_reset",
+                                               "false",
+                                               "clip",
+                                               "0",
+                                               "decompression",
+                                               "false",
+                                               "antialias",
+                                               "false",
+                                               "cube_coeff",
+                                               "-0.75",
+                                               NULL };
 
 gboolean
 mop_ir_parse_dtype (const char *text, MopDType *dtype)

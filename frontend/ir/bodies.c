@@ -30,17 +30,17 @@ read_inputs (const MopRawNode *node, const MopTag *map, const MopIrPlaces *place
              GError **error)
 {
   MOP_FOREACH_TAG (tag, map, "input")
-    {
-      MopIrTie tie;
+  {
+    MopIrTie tie;
 
-      if (!read_tie (places->parameters, tag, &tie, error))
-        return FALSE;
-      if (tie.outer >= node->n_inputs || (tie.outer < 0 && g_str_equal (node->op, "If")))
-        return mop_tag_fail (tag, error, "the layer has no such input");
-      /* The counter may also be tied to an operand, which then gives only its first value. */
-      if (!body->inputs[tie.inner].tag || tie.outer < 0)
-        body->inputs[tie.inner] = tie;
-    }
+    if (!read_tie (places->parameters, tag, &tie, error))
+      return FALSE;
+    if (tie.outer >= node->n_inputs || (tie.outer < 0 && g_str_equal (node->op, "If")))
+      return mop_tag_fail (tag, error, "the layer has no such input");
+    /* The counter may also be tied to an operand, which then gives only its first value. */
+    if (!body->inputs[tie.inner].tag || tie.outer < 0)
+      body->inputs[tie.inner] = tie;
+  }
   for (guint i = 0; i < body->graph->inputs->len; i++)
     if (!body->inputs[i].tag)
       return mop_tag_fail (map, error, "the map leaves out a Parameter of the body");
@@ -62,16 +62,16 @@ read_outputs (const MopRawNode *node, const MopTag *map, const MopIrPlaces *plac
   guint n = 0;
 
   MOP_FOREACH_TAG (tag, map, "output")
-    {
-      MopIrTie tie;
+  {
+    MopIrTie tie;
 
-      if (!read_tie (places->results, tag, &tie, error))
-        return FALSE;
-      if (g_strcmp0 (mop_tag_get (tag, "purpose"), "execution_condition") == 0)
-        body->condition = (gint)tie.inner;
-      if (tie.outer >= 0 && n++ < node->n_outputs)
-        body->outputs[n - 1] = tie;
-    }
+    if (!read_tie (places->results, tag, &tie, error))
+      return FALSE;
+    if (g_strcmp0 (mop_tag_get (tag, "purpose"), "execution_condition") == 0)
+      body->condition = (gint)tie.inner;
+    if (tie.outer >= 0 && n++ < node->n_outputs)
+      body->outputs[n - 1] = tie;
+  }
   if (n != node->n_outputs)
     return mop_tag_fail (map, error, "the map has %u outputs and the layer %u", n, node->n_outputs);
   qsort (body->outputs, n, sizeof *body->outputs, compare_ties);
@@ -84,14 +84,14 @@ read_back_edges (const MopTag *edges, const MopIrPlaces *places, MopIrBody *body
   for (guint i = 0; i < body->graph->inputs->len; i++)
     body->sources[i] = NONE;
   MOP_FOREACH_TAG (edge, edges, "edge")
-    {
-      guint from, to;
+  {
+    guint from, to;
 
-      if (!find_place (places->results, edge, "from-layer", &from, error)
-          || !find_place (places->parameters, edge, "to-layer", &to, error))
-        return FALSE;
-      body->sources[to] = (gint)from;
-    }
+    if (!find_place (places->results, edge, "from-layer", &from, error)
+        || !find_place (places->parameters, edge, "to-layer", &to, error))
+      return FALSE;
+    body->sources[to] = (gint)from;
+  }
   return TRUE;
 }
 

@@ -196,7 +196,8 @@ count_turns (MopBuilder *b, MopCall *call, const Loop *self, MopValue *limit)
   else if (limit)
     {
       limit = mop_cast (b, mop_as_scalar (b, limit), MOP_I64);
-      limit = mop_select (b, mop_less (b, limit, mop_index (b, 0)), mop_index (b, G_MAXINT32), limit);
+      limit =
+          mop_select (b, mop_less (b, limit, mop_index (b, 0)), mop_index (b, G_MAXINT32), limit);
     }
 
   for (guint i = 0; i < self->n_parameters; i++)

@@ -101,9 +101,10 @@ const MopFormat mop_ir_format = {
   .probe = probe,
   .read = read_net,
   .tables = (const MopTranslator *const[]){ mop_ir_layers, mop_ir_other_layers, NULL },
-  .options = (const MopFormatOption[]){
-    { "weights", "An IR's .bin file, if it is not the one beside the .xml" },
-    { NULL },
-  },
+  .options =
+      (const MopFormatOption[]){
+          { "weights", "An IR's .bin file, if it is not the one beside the .xml" },
+          { NULL },
+      },
   .domains = (const MopDomain[]){ { NULL, 16 }, { NULL } },
 };

@@ -1,4 +1,5 @@
-/* Reading OpenVINO IR. A raw node's data is a MopIrLayer, and its version the number of its opset. */
+/* Reading OpenVINO IR. A raw node's data is a MopIrLayer, and its version the number of its opset.
+ */
 #pragma once
 
 #include "frontend/common/format.h"

@@ -9,7 +9,7 @@ read_attrs (MopCall *call, gpointer attrs)
   const MopOpInfo *info = mop_op_info (call->row->variant);
 
   for (guint i = 0; i < info->n_attrs; i++)
-      ((MopAttr *)attrs)[i] = mop_ir_get_attr (call, &info->attrs[i]);
+    ((MopAttr *)attrs)[i] = mop_ir_get_attr (call, &info->attrs[i]);
   if (mop_ir_attr_is (call, "auto_broadcast", "pdpd"))
     mop_refuse (call->b, "broadcasting by the rule 'pdpd' is not supported");
 }
@@ -65,9 +65,9 @@ translate_convert (MopBuilder *b, MopCall *call)
   MopDType dtype = MOP_IR_GET (call, DTYPE, "destination_type").dtype;
 
   MOP_FOREACH_TAG (mark, mop_tag_child (MOP_IR_LAYER (call)->tag, "rt_info"), "attribute")
-    if (g_strcmp0 (mop_tag_get (mark, "name"), "decompression") == 0
-        && mop_value_is (x, MOP_OP_Const) && x->dtype != dtype)
-      return mop_convert (b, x, dtype, TRUE);
+  if (g_strcmp0 (mop_tag_get (mark, "name"), "decompression") == 0 && mop_value_is (x, MOP_OP_Const)
+      && x->dtype != dtype)
+    return mop_convert (b, x, dtype, TRUE);
   return mop_cast (b, x, dtype);
 }
 
@@ -182,10 +182,10 @@ translate_mvn_2 (MopBuilder *b, MopCall *call)
 {
   MopValue *x = mop_arg (call, 0);
   MopInts listed = MOP_IR_GET (call, INTS, "reduction_axes").ints;
-  MopValue *axes
-      = listed.n > 0 ? mop_vector (b, listed)
-                     : mop_axis_range (b, MOP_IR_GET (call, BOOL, "across_channels").boolean ? 1 : 2,
-                                       mop_need_rank (b, x));
+  MopValue *axes =
+      listed.n > 0 ? mop_vector (b, listed)
+                   : mop_axis_range (b, MOP_IR_GET (call, BOOL, "across_channels").boolean ? 1 : 2,
+                                     mop_need_rank (b, x));
 
   return mop_mvn (b, x, axes, MOP_IR_GET (call, BOOL, "normalize_variance").boolean,
                   MOP_IR_GET (call, FLOAT, "eps").real, MOP_EPS_INSIDE_SQRT);

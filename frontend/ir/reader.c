@@ -76,8 +76,8 @@ static const char *
 layout_of (const MopTag *port)
 {
   MOP_FOREACH_TAG (entry, mop_tag_child (port, "rt_info"), "attribute")
-    if (g_strcmp0 (mop_tag_get (entry, "name"), "layout") == 0)
-      return mop_tag_get (entry, "layout");
+  if (g_strcmp0 (mop_tag_get (entry, "name"), "layout") == 0)
+    return mop_tag_get (entry, "layout");
   return NULL;
 }
 
@@ -174,7 +174,8 @@ read_type (const MopTag *layer, MopDType *dtype, MopShapeBuffer *shape, GError *
       return FALSE;
     }
   return mop_shape_parse (dims, shape, NULL)
-         || mop_tag_fail (data, error, "'%s' is not a shape of at most %d axes", dims, MOP_MAX_RANK);
+         || mop_tag_fail (data, error, "'%s' is not a shape of at most %d axes", dims,
+                          MOP_MAX_RANK);
 }
 
 static MopStorage *
@@ -280,16 +281,16 @@ read_node (Scope *self, const MopTag *tag, const char *type, GError **error)
   read_version (node, mop_tag_get (tag, "version"));
 
   MOP_FOREACH_TAG (port, inputs, "port")
-    if (!add_input (self, tag, port, &node->inputs[n_inputs++], error))
-      return FALSE;
+  if (!add_input (self, tag, port, &node->inputs[n_inputs++], error))
+    return FALSE;
   MOP_FOREACH_TAG (port, outputs, "port")
-    {
-      Port *output = add_output (self, tag, port, NULL, error);
+  {
+    Port *output = add_output (self, tag, port, NULL, error);
 
-      if (!output)
-        return FALSE;
-      mop_raw_set_output (self->graph, node, n_outputs++, *output->tensor);
-    }
+    if (!output)
+      return FALSE;
+    mop_raw_set_output (self->graph, node, n_outputs++, *output->tensor);
+  }
   return mop_ir_read_bodies (self->reader, node, layer, error);
 }
 
@@ -315,7 +316,8 @@ read_layer (Scope *self, const MopTag *layer, const MopIrPlaces *places, GError 
   if (g_str_equal (type, "Result"))
     {
       if (places)
-        g_hash_table_insert (places->results, (char *)id, GUINT_TO_POINTER (self->results->len + 1));
+        g_hash_table_insert (places->results, (char *)id,
+                             GUINT_TO_POINTER (self->results->len + 1));
       return read_result (self, layer, error);
     }
   return read_node (self, layer, type, error);
@@ -357,11 +359,11 @@ mop_ir_read_graph (MopIrReader *self, const MopTag *parent, MopRawGraph *graph,
   Scope scope = { self, graph, inputs, outputs, producers, operands, results };
 
   MOP_FOREACH_TAG (layer, mop_tag_child (parent, "layers"), "layer")
-    if (!read_layer (&scope, layer, places, error))
-      return FALSE;
+  if (!read_layer (&scope, layer, places, error))
+    return FALSE;
   MOP_FOREACH_TAG (edge, mop_tag_child (parent, "edges"), "edge")
-    if (!read_edge (&scope, edge, error))
-      return FALSE;
+  if (!read_edge (&scope, edge, error))
+    return FALSE;
 
   for (guint i = 0; i < operands->len; i++)
     if (!*((const Port *)operands->pdata[i])->tensor)

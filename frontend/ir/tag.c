@@ -21,8 +21,8 @@ static void
 stop (Parser *self, MopError code, const char *message)
 {
   if (!self->error)
-    self->error = g_error_new (MOP_ERROR, code, "line %d: %s", xmlSAX2GetLineNumber (self->context),
-                               message);
+    self->error =
+        g_error_new (MOP_ERROR, code, "line %d: %s", xmlSAX2GetLineNumber (self->context), message);
   xmlStopParser (self->context);
 }
 
@@ -157,7 +157,7 @@ mop_tag_count (const MopTag *self, const char *name)
   guint n = 0;
 
   MOP_FOREACH_TAG (child, self, name)
-    n++;
+  n++;
   return n;
 }
 

@@ -64,7 +64,9 @@ OLDER_FORMS = {
     "Gelu-2": opset3.gelu,
     "MVN-2": lambda x: opset3.mvn(x, True, True, 1e-3),
     "Interpolate-4": lambda x: NodeFactory("opset4").create(
-        "Interpolate", [x, ints(9, 12), opset1.constant(np.float32([1.5, 2])), ints(2, 3)], SCALES
+        "Interpolate",
+        [x, ints(9, 12), opset1.constant(np.array([1.5, 2], np.float32)), ints(2, 3)],
+        SCALES,
     ),
     "Broadcast by axes": lambda x: opset3.broadcast(
         x, ints(2, 3, 4, 6, 6), ints(0, 2, 3, 4), "EXPLICIT"
@@ -118,7 +120,8 @@ def test_state(tmp_path):
 def onnx_models():
     yield graph(
         """(float[N,3,8,8] x) => (y, z) {
-            c = Conv<pads=[1,1,1,1]>(x, w)  r = Relu(c)  f = Flatten(r)  y = MatMul(f, m)  z = Softmax(y)
+            c = Conv<pads=[1,1,1,1]>(x, w)  r = Relu(c)  f = Flatten(r)
+            y = MatMul(f, m)  z = Softmax(y)
         }""",
         w=rand(8, 3, 3, 3),
         m=rand(512, 10),

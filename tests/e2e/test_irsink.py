@@ -6,6 +6,8 @@ import resource
 import signal
 import subprocess
 import time
+from itertools import pairwise
+from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
@@ -85,7 +87,7 @@ def test_weights_file_is_never_empty():
 
 def chain(*sizes):
     """Products whose weights are stored transposed."""
-    shapes = list(zip(sizes, sizes[1:], strict=False))
+    shapes = list(pairwise(sizes))
     nodes = " ".join(f"x{i + 1} = MatMul(x{i}, w{i})" for i in range(len(shapes)))
     weights = {f"w{i}": rand(*shape) for i, shape in enumerate(shapes)}
     return graph(f"(float[1,{sizes[0]}] x0) => (x{len(shapes)}) {{ {nodes} }}", **weights)
@@ -185,10 +187,10 @@ def test_replacing_keeps_permissions(folder):
 
 
 def wait_until_writing(process, folder):
-    descriptors = f"/proc/{process.pid}/fd"
+    descriptors = Path(f"/proc/{process.pid}/fd")
     while process.poll() is None:
         try:
-            targets = [os.readlink(entry.path) for entry in os.scandir(descriptors)]
+            targets = [str(entry.readlink()) for entry in descriptors.iterdir()]
         except OSError:
             continue
         if any(target.startswith(f"{folder}/") for target in targets):

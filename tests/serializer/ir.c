@@ -53,9 +53,9 @@ assert_empty_and_remove (const char *folder)
 static void
 test_layout (void)
 {
-  g_autoptr (MopGraph) graph
-      = mop_test_parse ("output u4[3] {1, 2, 3} output i16[2] {4, 5} output f32[0] {} "
-                        "output u4[1,3] {1, 2, 3} output u8 6 output i32 7");
+  g_autoptr (MopGraph) graph =
+      mop_test_parse ("output u4[3] {1, 2, 3} output i16[2] {4, 5} output f32[0] {} "
+                      "output u4[1,3] {1, 2, 3} output u8 6 output i32 7");
   g_autoptr (GBytes) bin = NULL;
   g_autofree char *xml = write_to_memory (graph, &bin);
 

@@ -73,7 +73,7 @@ def run(options: Options) -> Iterator[Table]:
             )
     table.note = (
         f"The text is {contexts.size:,} tokens of the Apache License, on which f32 weights give"
-        f" {perplexity(bench.mop_convert(model), contexts):.3f}. Mop's time is the whole conversion;"
-        " NNCF's leaves out Python's imports and reading the model."
+        f" {perplexity(bench.mop_convert(model), contexts):.3f}. Mop's time is the whole"
+        " conversion; NNCF's leaves out Python's imports and reading the model."
     )
     yield table
