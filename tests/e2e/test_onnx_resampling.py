@@ -78,7 +78,8 @@ def test_resize_crops(draw):
         "extrapolation_value": 7.0,
     }
     mode = draw.pick("nearest", "linear", "cubic")
-    check(resize(draw, rand(1, 2, 6, 7), [2, 3], roi=roi, mode=mode, **attributes))
+    # ONNX Runtime does not crop an axis that keeps its size.
+    check(resize(draw, rand(1, 2, 15, 17), [2, 3], roi=roi, mode=mode, **attributes))
 
 
 @sweep(8, 60)

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 import pytest
-from harness import check, graph, rand, refusal, single
+from harness import check, graph, rand, reference, refusal, single
 from harness.sweeps import by_definition, sweep
 
 
@@ -186,3 +186,17 @@ def test_an_autoencoder_with_tied_weights(groups, half):
         w=np.float32(rand(16, 16 // groups, 3, 3, dtype=np.float16)),
     )
     check(model, f"--compress_to_fp16={half}")
+
+
+@sweep(4, 30)
+def test_dilated_same_pooling(draw):
+    """ONNX Runtime leaves the dilation out of SAME padding, so it is given the pads themselves."""
+    x, op, lower = rand(1, 2, 9, 10), draw.pick("MaxPool", "AveragePool"), draw.flag()
+    strides = draw.ints(2, 1, 3)
+    totals = [4 - (size - 1) % stride for size, stride in zip(x.shape[2:], strides, strict=True)]
+    pads = [(total + odd) // 2 for odd in (lower, 1 - lower) for total in totals]
+    window = {"kernel_shape": [3, 3], "dilations": [2, 2], "strides": strides, "opset": 19}
+    window["outputs"] = draw.randint(1, 2 if op == "MaxPool" else 1)
+    expected = reference(single(op, x, pads=pads, **window), {"x0": x})
+    model = single(op, x, auto_pad=["SAME_UPPER", "SAME_LOWER"][lower], **window)
+    check(draw.loosen(model, axes=[0, 2, 3]), expected=expected)

@@ -67,6 +67,14 @@ mop_iota (MopBuilder *b, MopValue *count, MopDType dtype)
   return mop_range (b, mop_scalar_like (b, count, 0), count, mop_scalar_like (b, count, 1), dtype);
 }
 
+MopValue *
+mop_number_elements (MopBuilder *b, MopValue *sizes)
+{
+  MopValue *count = mop_reduce_prod (b, sizes, MOP_VECTOR (b, 0), FALSE);
+
+  return mop_reshape (b, mop_iota (b, count, MOP_I64), sizes, FALSE);
+}
+
 /* A table, since the runtime divides integers in single precision. */
 MopValue *
 mop_transpose_positions (MopBuilder *b, MopValue *positions, MopValue *x, MopInts order)
@@ -76,9 +84,7 @@ mop_transpose_positions (MopBuilder *b, MopValue *positions, MopValue *x, MopInt
   for (guint i = 0; i < order.n; i++)
     inverse[order.at[i]] = i;
 
-  MopValue *sizes = mop_sizes (b, x, order);
-  MopValue *count = mop_reduce_prod (b, sizes, MOP_VECTOR (b, 0), FALSE);
-  MopValue *table = mop_reshape (b, mop_iota (b, count, positions->dtype), sizes, FALSE);
+  MopValue *table = mop_number_elements (b, mop_sizes (b, x, order));
 
   table = mop_permute (b, table, (MopInts){ inverse, order.n });
   return mop_take (b, mop_as_vector (b, table), positions, 0);

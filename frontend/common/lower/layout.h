@@ -17,6 +17,9 @@ MopValue *mop_axes_from (MopBuilder *b, MopValue *x, gint64 first);
 /* 0, 1, ..., @count - 1, for a scalar @count. */
 MopValue *mop_iota (MopBuilder *b, MopValue *count, MopDType dtype);
 
+/* An i64 tensor of shape @sizes in which each element holds its own position. */
+MopValue *mop_number_elements (MopBuilder *b, MopValue *sizes);
+
 /* Turns positions in @x, flattened, into the positions that the same elements have once @x is
  * transposed by @order. */
 MopValue *mop_transpose_positions (MopBuilder *b, MopValue *positions, MopValue *x, MopInts order);

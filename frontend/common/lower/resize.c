@@ -119,23 +119,18 @@ take_places (MopBuilder *b, MopValue *x, const Line *line, MopValue *places)
   return mop_take (b, x, mop_cast (b, clamp_inside (b, line, places), MOP_I64), line->axis);
 }
 
+/* The runtime divides by multiplying with a reciprocal, which may miss a tie by the last bit. */
 static MopValue *
 round_places (MopBuilder *b, const Line *line, MopValue *places, MopNearestMode mode)
 {
-  switch (mode)
-    {
-    case MOP_NEAREST_ROUND_PREFER_FLOOR:
-      return mop_ceiling (b, mop_affine (b, places, 1, -0.5));
-    case MOP_NEAREST_ROUND_PREFER_CEIL:
-      return mop_floor (b, mop_affine (b, places, 1, 0.5));
-    case MOP_NEAREST_FLOOR:
-      return mop_floor (b, places);
-    case MOP_NEAREST_CEIL:
-      return mop_ceiling (b, places);
-    default:
-      return mop_select (b, mop_less (b, line->scale, number (b, 1)), mop_ceiling (b, places),
-                         mop_floor (b, places));
-    }
+  gdouble half =
+      mode == MOP_NEAREST_ROUND_PREFER_FLOOR || mode == MOP_NEAREST_ROUND_PREFER_CEIL ? 0.5 : 0;
+  MopValue *down = mop_floor (b, mop_affine (b, places, 1 + 0x1p-22, half + 0x1p-22));
+  MopValue *up = mop_ceiling (b, mop_affine (b, places, 1 - 0x1p-22, -half - 0x1p-22));
+
+  if (mode == MOP_NEAREST_SIMPLE)
+    return mop_select (b, mop_less (b, line->scale, number (b, 1)), up, down);
+  return mode == MOP_NEAREST_FLOOR || mode == MOP_NEAREST_ROUND_PREFER_CEIL ? down : up;
 }
 
 MopValue *
