@@ -234,6 +234,11 @@ suits_interpolate (const MopValue *x, const MopResizeSpec *spec)
 {
   gboolean is_cubic = spec->filter == MOP_RESIZE_CUBIC;
 
+  /* There the runtime may miss the last corner by a rounding error, and so by a whole pixel. */
+  if (spec->filter == MOP_RESIZE_NEAREST && spec->coordinates == MOP_RESIZE_ALIGN_CORNERS
+      && spec->nearest >= MOP_NEAREST_FLOOR)
+    return FALSE;
+
   return (is_cubic ? mop_rank (x) == 4 : mop_rank (x) >= 3 && mop_rank (x) <= 5)
          && (mop_dtype_is_float (x->dtype) || x->dtype == MOP_U8 || x->dtype == MOP_I8)
          && spec->coordinates <= MOP_RESIZE_ALIGN_CORNERS && !(spec->sizes && spec->scales)
