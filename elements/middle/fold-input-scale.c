@@ -4,8 +4,9 @@
 #include "elements/middle/common/affine.h"
 #include "elements/middle/common/layers.h"
 
-/* How many weights are read at a time to be summed. Transposed ones are quicker in long runs. */
-#define RUN_LENGTH (1 << 20)
+/* The bias for a shift is a sum over the weights, for which they must be read once more. Past this
+ * many, that costs a conversion more than the shift costs an inference. */
+#define MAX_SUMMED_WEIGHTS (1 << 20)
 
 /* A layer that widens its input more than this projects onto a vocabulary. Its weights are most
  * often the embedding table too, which the IR stores once as long as they stay as they are. */
@@ -16,33 +17,6 @@
  * raise GPT-2's perplexity in int4 by a fifth), and a shift would read all the weights twice. */
 #define MAX_UNEVEN_COUNT (1 << 16)
 
-static gboolean
-read_row_sums (gpointer matrix, gint64 first, gint64 count, gpointer out, GError **error)
-{
-  gint64 width = ((MopTensor *)matrix)->shape.at[1], at = first * width, end = at + count * width;
-  gint64 length = MIN (RUN_LENGTH, end - at);
-  g_autofree gfloat *run = g_new (gfloat, length);
-  gdouble *sums = memset (out, 0, count * sizeof (gdouble));
-
-  for (gint64 n; at < end; at += n)
-    {
-      n = MIN (length, end - at);
-      if (!mop_tensor_read (matrix, at, n, run, error))
-        return FALSE;
-      for (gint64 i = 0, stop; i < n; i = stop)
-        {
-          gint64 row = (at + i) / width;
-          gdouble sum = sums[row - first];
-
-          stop = MIN (n, (row + 1) * width - at);
-          for (gint64 j = i; j < stop; j++)
-            sum += run[j];
-          sums[row - first] = sum;
-        }
-    }
-  return TRUE;
-}
-
 /* What a forward layer gives for an input that holds @vector at every place, shaped as its bias. */
 static MopValue *
 respond (MopBuilder *b, const MopNode *layer, MopValue *vector)
@@ -51,15 +25,22 @@ respond (MopBuilder *b, const MopNode *layer, MopValue *vector)
   gboolean is_dense = layer->op == MOP_OP_FullyConnected;
   gint64 sizes[MOP_MAX_RANK], channels = mop_size_of (layer->outputs, is_dense ? -1 : 1);
   MopInts shape = { sizes, is_dense ? 1 : mop_rank (layer->outputs) };
+  g_autofree gfloat *numbers = g_new (gfloat, terms->count);
+  GError *error = NULL;
 
+  if (!mop_tensor_read (terms, 0, terms->count, numbers, &error))
+    return mop_fail_with (b, error);
+  for (gint64 channel = 0, width = terms->count / channels; channel < channels; channel++)
+    {
+      gdouble sum = 0;
+
+      for (gint64 i = 0; i < width; i++)
+        sum += numbers[channel * width + i];
+      numbers[channel] = (gfloat)sum;
+    }
   for (guint axis = 0; axis < shape.n; axis++)
     sizes[axis] = is_dense || axis == 1 ? channels : 1;
-
-  MopTensor *matrix = mop_tensor_reshape (terms, MOP_INTS (channels, terms->count / channels));
-  g_autoptr (MopTensor) sums = mop_tensor_new_derived (MOP_F64, shape, matrix, read_row_sums,
-                                                       matrix, (GDestroyNotify)mop_tensor_unref);
-
-  return mop_const_take (b, mop_tensor_cast (sums, MOP_F32));
+  return mop_const_take (b, mop_tensor_new (MOP_F32, shape, numbers));
 }
 
 /* The amount of the step bound to @name, whose constant is bound to @k, for each input channel. */
@@ -110,6 +91,7 @@ fold_shift (MopBuilder *b, const MopMatch *m)
 {
   const MopNode *layer = mop_root (m);
   MopValue *x = mop_bound (m, "x"), *vector = get_amount (b, m, "shifted", "c");
+  gint64 count = mop_shape_count (mop_input (layer, 1)->shape).max;
 
   if (vector == NULL)
     return NULL;
@@ -117,8 +99,10 @@ fold_shift (MopBuilder *b, const MopMatch *m)
     return mop_decline (m, "the layer pads its input");
   if (mop_is_layer (x->node))
     return mop_decline (m, "the shift is the bias of another layer, where it costs nothing");
-  if (x->dtype != MOP_F32 || !mop_is_slight (vector) || mop_input (layer, 1)->tensor->count == 0)
+  if (x->dtype != MOP_F32 || !mop_is_slight (vector))
     return mop_decline (m, "the shift is large, or its sums would not be precise");
+  if (count == 0 || count > MAX_SUMMED_WEIGHTS)
+    return mop_decline (m, "there are too many weights to sum, or none");
 
   MopValue *bias = respond (b, layer, vector), *old = mop_input (layer, 2);
 

@@ -105,17 +105,27 @@ multiplied_and_shifted (MopBuilder *b, const MopMatch *m)
   return scaled ? mop_add (b, scaled, mop_bound (m, "beta")) : NULL;
 }
 
+/* The IR has no op for RMS normalization. This is the shortest spelling that runtimes recognize. */
+static MopValue *
+divide_by_root (MopBuilder *b, const MopMatch *m)
+{
+  return mop_recognized (m, mop_divide (b, mop_bound (m, "x"), mop_bound (m, "root")));
+}
+
 #define MEAN "mean:ReduceMean*(x, _)"
 #define CENTERED "Subtract*(x, " MEAN ")"
 #define LESS_MEAN "Multiply(Negative(" MEAN "), factor)"
 
-/* The last three are TensorFlow's: x * factor + (beta - mean * factor). */
+/* Those that end in Add are TensorFlow's: x * factor + (beta - mean * factor). */
 MOP_DEFINE_PASS (
-    recognize_layer_norm, "recognize-layer-norm", "Find MVN in layer normalization",
+    recognize_layer_norm, "recognize-layer-norm",
+    "Find MVN in layer normalization, and shorten RMS normalization",
     MOP_RULES ({ "Divide(" CENTERED ", deviation)", divided },
                { "Divide(Multiply(" CENTERED ", gamma), deviation)", divided },
                { "Multiply(" CENTERED ", factor)", multiplied },
                { "Add(Subtract(beta, Multiply(" MEAN ", factor)), Multiply(x, factor))",
                  multiplied_and_shifted },
                { "Add(Add(" LESS_MEAN ", beta), Multiply(x, factor))", multiplied_and_shifted },
-               { "Add(" LESS_MEAN ", Multiply(x, factor))", multiplied }));
+               { "Add(" LESS_MEAN ", Multiply(x, factor))", multiplied },
+               { "Multiply(x, Divide(1, root:Sqrt(Add(ReduceMean(Power(x, 2), _), const))))",
+                 divide_by_root }));

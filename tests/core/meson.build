@@ -1,3 +1,4 @@
+c_tests += ['core/builder', 'core/dim', 'core/inference']
 c_tests += ['core/convert', 'core/tensor']
 c_tests += ['core/layout']
 c_tests += ['core/handles', 'core/launch', 'core/model-file', 'core/pipeline']

@@ -2,7 +2,7 @@
 
 import shlex
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +15,8 @@ OPTIMIZED = "middle ! back"
 UNOPTIMIZED = "middle disable=all ! back disable=all"
 
 Shapes = Sequence[Sequence[int]]
+Tensors = Sequence[np.ndarray]
+Runner = Callable[[IR, Tensors], Tensors]
 
 
 def lowered(elements: str) -> str:
@@ -34,7 +36,7 @@ def convert_text(text: str, *pipelines: str) -> list[IR]:
     return [IR(folder / f"{i}.xml") for i in range(len(pipelines))]
 
 
-def make_inputs(ir: IR, shapes: Shapes = ()) -> list[np.ndarray]:
+def make_inputs(ir: IR, shapes: Shapes = ()) -> Tensors:
     """Reals around 0 and small integers. Sizes that neither the IR nor `shapes` give are 6."""
     random = np.random.default_rng(0)
     arrays = []
@@ -48,16 +50,41 @@ def make_inputs(ir: IR, shapes: Shapes = ()) -> list[np.ndarray]:
     return arrays
 
 
+def run_as_written(ir: IR, inputs: Tensors) -> Tensors:
+    """Asks for every value as an output, which keeps the runtime's own fusions out of the answer."""
+    ir = IR(ir.xml)
+    n_outputs = len(ir.model.outputs)
+    interface = ("Parameter", "Constant", "Result")
+    steps = [op for op in ir.model.get_ordered_ops() if op.get_type_name() not in interface]
+    ir.model.add_outputs([op.output(0) for op in steps])
+    return run_as_usual(ir, inputs)[:n_outputs]
+
+
+def run_as_usual(ir: IR, inputs: Tensors) -> Tensors:
+    return list(ir.request.infer(inputs).to_tuple())
+
+
+def find_fault(runner: Runner, ir: IR, inputs: Tensors, expected: Tensors) -> Exception | None:
+    try:
+        for actual, wanted in zip(runner(ir, inputs), expected, strict=True):
+            relative = 1e-2 if wanted.dtype == np.float16 else 1e-4
+            # Inputs are of order 1, so a result that cancels to 0 keeps that much rounding.
+            absolute = 1e-5 if wanted.dtype.kind == "f" else 0
+            assert_close(actual, wanted, relative=relative, absolute=absolute, name=str(ir.xml))
+    except (AssertionError, RuntimeError) as fault:
+        return fault
+    return None
+
+
 def assert_same_numbers(text: str, *pipelines: str, shapes: Shapes = ()) -> None:
     """Each of `pipelines` must give an IR that computes what the unoptimized one does."""
     plain, *others = convert_text(text, UNOPTIMIZED, *pipelines)
     inputs = make_inputs(plain, shapes)
-    expected = plain.request.infer(inputs).to_tuple()
-    judged = {(plain.xml.read_bytes(), plain.bin.read_bytes())}
-    for pipeline, ir in zip(pipelines, others, strict=True):
-        files = (ir.xml.read_bytes(), ir.bin.read_bytes())
-        if files not in judged:
-            judged.add(files)
-            for actual, wanted in zip(ir.request.infer(inputs).to_tuple(), expected, strict=True):
-                relative = 1e-2 if wanted.dtype == np.float16 else 1e-4
-                assert_close(actual, wanted, relative=relative, name=f"{pipeline} in {ir.xml}")
+    expected = run_as_written(plain, inputs)
+    for ir in {(ir.xml.read_bytes(), ir.bin.read_bytes()): ir for ir in others}.values():
+        fault = find_fault(run_as_usual, ir, inputs, expected)
+        # Where the runtime's fusions spoil the unoptimized IR too, they are not ours to answer for.
+        if fault and find_fault(run_as_usual, plain, inputs, expected):
+            fault = find_fault(run_as_written, ir, inputs, expected)
+        if fault:
+            raise fault
