@@ -13,6 +13,7 @@ schema = {
 subdir('common')
 subdir('caffe')
 subdir('ir')
+subdir('mxnet')
 subdir('onnx')
 subdir('text')
 

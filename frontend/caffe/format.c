@@ -65,18 +65,10 @@ probe (MopModelFile *file, const char *head, gsize size)
 
 /* The files */
 
-typedef struct
+static gboolean
+holds_weights (MopStorage *storage)
 {
-  MopStorage *text, *weights;
-} Files;
-
-static void
-take_file (Files *files, MopStorage *storage)
-{
-  if (is_net_text (storage) || g_str_has_suffix (mop_storage_get_name (storage), ".prototxt"))
-    files->text = storage;
-  else
-    files->weights = storage;
+  return !is_net_text (storage) && !g_str_has_suffix (mop_storage_get_name (storage), ".prototxt");
 }
 
 static MopStorage *
@@ -113,30 +105,6 @@ find_weights (MopRawModel *model, MopModelFile *file, GError **error)
       error);
 }
 
-/* The error is then about @storage, which need not be the file that the user named. */
-static gboolean
-blame (MopModelFile *file, MopStorage *storage, GError **error)
-{
-  if (storage != mop_model_file_get_storage (file))
-    g_prefix_error (error, "%s: ", mop_storage_get_name (storage));
-  return FALSE;
-}
-
-/* A net need not have weights, so their absence is only reported by a layer that wants some. */
-static gboolean
-read_weights (MopRawModel *model, MopModelFile *file, MopStorage *storage, MopCaffeWeights *weights,
-              GError **error)
-{
-  g_autoptr (GError) absence = NULL;
-
-  if (!storage)
-    storage = find_weights (model, file, &absence);
-  if (storage)
-    return mop_caffe_read_weights (model, storage, weights, error) || blame (file, storage, error);
-  weights->absence = mop_raw_strdup (model, absence->message);
-  return TRUE;
-}
-
 static gboolean
 read_mean (MopRawModel *model, MopModelFile *file, MopTensor **mean, GError **error)
 {
@@ -157,36 +125,25 @@ read_mean (MopRawModel *model, MopModelFile *file, MopTensor **mean, GError **er
   blob = mop_proto_unpack (proto, &mop__caffe__blob__descriptor, mop_proto_get_span (proto));
   if (mop_proto_check (proto, error))
     *mean = mop_caffe_read_blob (proto, blob, error);
-  return *mean || blame (file, storage, error);
+  return *mean || mop_blame_file (file, storage, error);
 }
 
 static gboolean
 read_files (MopRawModel *model, MopModelFile *file, GError **error)
 {
-  const char *path = mop_raw_get_option (model, "input-proto");
-  MopStorage *named = path ? mop_model_file_open_path (file, path, error) : NULL;
+  static const MopPairing pairing = { "input-proto", holds_weights, find_text, find_weights };
   g_autoptr (MopTensor) mean = NULL;
   MopCaffeWeights weights = { NULL };
-  Files files = { NULL };
+  MopPair pair;
 
-  if (path && !named)
+  if (!mop_open_pair (model, file, &pairing, &pair, error)
+      || !read_mean (model, file, &mean, error))
     return FALSE;
-  if (mop_model_file_is_folder (file))
-    {
-      g_set_error_literal (error, MOP_ERROR, MOP_ERROR_INVALID,
-                           "this is a folder; name the .caffemodel or the .prototxt");
-      return FALSE;
-    }
-  take_file (&files, mop_model_file_get_storage (file));
-  if (named && files.text)
-    take_file (&files, named);
-  else if (!files.text)
-    files.text = named ? named : find_text (model, file, error);
-
-  return files.text && read_weights (model, file, files.weights, &weights, error)
-         && read_mean (model, file, &mean, error)
-         && (mop_caffe_read_net (model, files.text, &weights, mean, error)
-             || blame (file, files.text, error));
+  weights.absence = pair.absence;
+  if (pair.weights && !mop_caffe_read_weights (model, pair.weights, &weights, error))
+    return mop_blame_file (file, pair.weights, error);
+  return mop_caffe_read_net (model, pair.graph, &weights, mean, error)
+         || mop_blame_file (file, pair.graph, error);
 }
 
 /* Whoever asks for an output by the name of its layer will ask the IR for the same. */

@@ -46,3 +46,36 @@ mop_open_companion (MopModelFile *file, const char *const *names, const char *ad
                advice);
   return NULL;
 }
+
+gboolean
+mop_open_pair (MopRawModel *model, MopModelFile *file, const MopPairing *pairing, MopPair *pair,
+               GError **error)
+{
+  const char *path = mop_raw_get_option (model, pairing->option);
+  MopStorage *own = mop_model_file_get_storage (file), *other = NULL;
+  g_autoptr (GError) absence = NULL;
+
+  if (!own)
+    g_set_error_literal (error, MOP_ERROR, MOP_ERROR_INVALID,
+                         "this is a folder; name the file of the graph or of the weights");
+  if (!own || (path && !(other = mop_model_file_open_path (file, path, error))))
+    return FALSE;
+
+  if (pairing->holds_weights (own))
+    *pair = (MopPair){ other ? other : pairing->find_graph (model, file, error), own };
+  else if (other && pairing->holds_weights (other))
+    *pair = (MopPair){ own, other };
+  else
+    *pair = (MopPair){ other ? other : own, pairing->find_weights (model, file, &absence) };
+  if (absence)
+    pair->absence = mop_raw_strdup (model, absence->message);
+  return pair->graph != NULL;
+}
+
+gboolean
+mop_blame_file (MopModelFile *file, MopStorage *storage, GError **error)
+{
+  if (storage != mop_model_file_get_storage (file))
+    g_prefix_error (error, "%s: ", mop_storage_get_name (storage));
+  return FALSE;
+}

@@ -1,0 +1,391 @@
+/* The graph of a symbol.json, of any age. */
+#include <json-glib/json-glib.h>
+
+#include "frontend/mxnet/reader.h"
+
+#define MAX_TEXT_SIZE ((guint64)256 << 20)
+#define MAX_DEPTH 100
+
+typedef struct
+{
+  MopRawNode *node; /* or, for a variable, */
+  MopRawTensor *variable;
+} Entry;
+
+typedef struct
+{
+  MopRawModel *model;
+  MopRawGraph *graph;
+  GHashTable *params;
+  const char *absence;
+  GArray *entries;       /* one for each node so far */
+  GHashTable *variables; /* name to MopRawTensor */
+  GPtrArray *unbound;    /* the variables that are not parameters */
+  guint64 spare_outputs; /* bounds the memory that the numbers of outputs can claim */
+  GError **error;
+} Reader;
+
+#define FAIL(self, ...)                                                                            \
+  (g_set_error ((self)->error, MOP_ERROR, MOP_ERROR_INVALID, __VA_ARGS__), FALSE)
+
+/* What older versions wrote, and what it is called now. */
+static const char *const renamed[][2] = {
+  { "BatchNorm_v1", "BatchNorm" },
+  { "Convolution_v1", "Convolution" },
+  { "CuDNNBatchNorm", "BatchNorm" },
+  { "ElementWiseSum", "add_n" },
+  { "MultiBoxDetection", "_contrib_MultiBoxDetection" },
+  { "MultiBoxPrior", "_contrib_MultiBoxPrior" },
+  { "Pooling_v1", "Pooling" },
+  { "Softmax", "SoftmaxOutput" },
+  { "_Div", "elemwise_div" },
+  { "_DivScalar", "_div_scalar" },
+  { "_Maximum", "_maximum" },
+  { "_MaximumScalar", "_maximum_scalar" },
+  { "_Minimum", "_minimum" },
+  { "_MinimumScalar", "_minimum_scalar" },
+  { "_Minus", "elemwise_sub" },
+  { "_MinusScalar", "_minus_scalar" },
+  { "_Mul", "elemwise_mul" },
+  { "_MulScalar", "_mul_scalar" },
+  { "_Plus", "elemwise_add" },
+  { "_PlusScalar", "_plus_scalar" },
+  { "_Power", "_power" },
+  { "_PowerScalar", "_power_scalar" },
+  { "_RDivScalar", "_rdiv_scalar" },
+  { "_RMinusScalar", "_rminus_scalar" },
+  { "_contrib_SyncBatchNorm", "BatchNorm" },
+  { "_div", "elemwise_div" },
+  { "_minus", "elemwise_sub" },
+  { "_mul", "elemwise_mul" },
+  { "_plus", "elemwise_add" },
+  { "_sub", "elemwise_sub" },
+  { "broadcast_minus", "broadcast_sub" },
+  { "broadcast_plus", "broadcast_add" },
+  { "cast", "Cast" },
+  { "concat", "Concat" },
+  { "flatten", "Flatten" },
+  { "identity", "_copy" },
+  { "pad", "Pad" },
+  { "reshape", "Reshape" },
+  { "split", "SliceChannel" },
+  { "swapaxes", "SwapAxis" },
+};
+
+/* JSON */
+
+/* json-glib recurses as deeply as the text nests. */
+static gboolean
+is_shallow (const char *text, gsize size)
+{
+  gboolean in_string = FALSE;
+  gint64 depth = 0;
+
+  for (gsize i = 0; i < size && depth <= MAX_DEPTH; i++)
+    if (text[i] == '"')
+      in_string = !in_string;
+    else if (in_string)
+      i += text[i] == '\\';
+    else
+      depth += (text[i] == '[' || text[i] == '{') - (text[i] == ']' || text[i] == '}');
+  return depth <= MAX_DEPTH;
+}
+
+static gboolean
+fail_syntax (const GError *failure, GError **error)
+{
+  g_autoptr (GRegex) place = g_regex_new ("^<data>:(\\d+):(\\d+): (Parse error: )?", 0, 0, NULL);
+  g_autofree char *valid = g_utf8_make_valid (failure->message, -1);
+  g_autofree char *message =
+      g_regex_replace (place, valid, -1, 0, "line \\1, column \\2: ", 0, NULL);
+
+  g_set_error_literal (error, MOP_ERROR, MOP_ERROR_INVALID, message);
+  return FALSE;
+}
+
+static gboolean
+parse_json (JsonParser *parser, MopStorage *storage, GError **error)
+{
+  guint64 size = mop_storage_get_size (storage);
+  g_autofree char *text = size <= MAX_TEXT_SIZE ? g_malloc0 (size + 1) : NULL;
+  g_autoptr (GError) failure = NULL;
+
+  if (text && !mop_storage_read (storage, 0, size, text, error))
+    return FALSE;
+  if (text && is_shallow (text, size))
+    return json_parser_load_from_data (parser, text, (gssize)size, &failure)
+           || fail_syntax (failure, error);
+  g_set_error_literal (error, MOP_ERROR, MOP_ERROR_LIMIT,
+                       "a symbol may take 256 MB, and nest 100 deep, at most");
+  return FALSE;
+}
+
+/* NULL unless @node is there and holds a value of @type. */
+static JsonNode *
+typed (JsonNode *node, GType type)
+{
+  return node && json_node_get_value_type (node) == type ? node : NULL;
+}
+
+static JsonNode *
+get_member (JsonNode *object, const char *name, GType type)
+{
+  return typed (object, JSON_TYPE_OBJECT)
+             ? typed (json_object_get_member (json_node_get_object (object), name), type)
+             : NULL;
+}
+
+static const char *
+get_string (JsonNode *object, const char *name)
+{
+  JsonNode *member = get_member (object, name, G_TYPE_STRING);
+
+  return member ? json_node_get_string (member) : NULL;
+}
+
+static JsonArray *
+get_array (JsonNode *object, const char *name)
+{
+  JsonNode *member = get_member (object, name, JSON_TYPE_ARRAY);
+
+  return member ? json_node_get_array (member) : NULL;
+}
+
+/* Element @index of an array of numbers; G_MAXUINT64 if there is none. */
+static guint64
+get_number (JsonNode *array, guint index)
+{
+  JsonArray *list = typed (array, JSON_TYPE_ARRAY) ? json_node_get_array (array) : NULL;
+  JsonNode *number = list && index < json_array_get_length (list)
+                         ? typed (json_array_get_element (list, index), G_TYPE_INT64)
+                         : NULL;
+
+  return number ? (guint64)json_node_get_int (number) : G_MAXUINT64;
+}
+
+/* Nodes */
+
+/* While there was `param`, `attr` held only hints for training. */
+static JsonNode *
+find_attributes (JsonNode *node)
+{
+  static const char *const names[] = { "param", "attrs", "attr" };
+  JsonNode *found = NULL;
+
+  for (guint i = 0; i < G_N_ELEMENTS (names) && !found; i++)
+    found = get_member (node, names[i], JSON_TYPE_OBJECT);
+  return found;
+}
+
+static void
+read_attributes (Reader *self, JsonNode *attributes, MopRawAttr **list)
+{
+  JsonObjectIter iter;
+  const char *name;
+  JsonNode *value;
+
+  if (!attributes)
+    return;
+  json_object_iter_init_ordered (&iter, json_node_get_object (attributes));
+  while (json_object_iter_next_ordered (&iter, &name, &value))
+    if (!g_str_has_suffix (name, "lr_mult") && !g_str_has_suffix (name, "wd_mult"))
+      {
+        g_autofree char *spelled =
+            typed (value, G_TYPE_STRING) ? NULL : json_to_string (value, FALSE);
+
+        mop_mxnet_add_attribute (self->model, list, name,
+                                 spelled ? spelled : json_node_get_string (value));
+      }
+}
+
+/* Nothing else tells a parameter that is missing from an input. */
+static gboolean
+is_named_as_parameter (const char *name)
+{
+  static const char *const endings[] = {
+    "_weight",     "_bias",         "_gamma",       "_beta",       "_moving_mean",
+    "_moving_var", "_running_mean", "_running_var", "_parameters",
+  };
+
+  for (guint i = 0; i < G_N_ELEMENTS (endings); i++)
+    if (g_str_has_suffix (name, endings[i]))
+      return TRUE;
+  return FALSE;
+}
+
+/* A size of 0 is unknown. */
+static void
+declare_variable (Reader *self, MopRawTensor *tensor, JsonNode *attributes)
+{
+  const MopRawAttr *sizes, *type;
+  MopRawAttr *attrs = NULL;
+  MopShapeBuffer shape;
+
+  read_attributes (self, attributes, &attrs);
+  sizes = mop_raw_find_attr (attrs, "__shape__");
+  type = mop_raw_find_attr (attrs, "__dtype__");
+  if (sizes && sizes->kind == MOP_RAW_INTS && sizes->ints.n > 0 && sizes->ints.n <= MOP_MAX_RANK)
+    {
+      mop_shape_buffer_init_sizes (&shape, sizes->ints);
+      for (gint i = 0; i < shape.rank; i++)
+        if (mop_dim_is (shape.dims[i], 0))
+          shape.dims[i] = mop_dim_any ();
+      mop_raw_declare (self->graph, tensor, MOP_F32, mop_shape_of_buffer (&shape));
+    }
+  tensor->has_dtype = type && type->kind == MOP_RAW_INTS && type->ints.n == 1
+                      && mop_mxnet_dtype_from_number (type->ints.at[0], &tensor->dtype);
+}
+
+static MopRawTensor *
+add_variable (Reader *self, const char *name, JsonNode *attributes)
+{
+  MopRawTensor *tensor = g_hash_table_lookup (self->variables, name);
+  MopTensor *contents = self->params ? g_hash_table_lookup (self->params, name) : NULL;
+
+  if (tensor)
+    return tensor;
+  tensor = mop_raw_add_tensor (self->graph, name);
+  g_hash_table_insert (self->variables, (gpointer)name, tensor);
+  if (contents)
+    mop_raw_set_constant (self->graph, tensor, mop_tensor_ref (contents), NULL);
+  else if (is_named_as_parameter (name))
+    mop_raw_set_constant (self->graph, tensor, NULL,
+                          g_error_new_literal (MOP_ERROR, MOP_ERROR_INVALID, self->absence));
+  else
+    {
+      declare_variable (self, tensor, attributes);
+      g_ptr_array_add (self->unbound, tensor);
+    }
+  return tensor;
+}
+
+/* The first output goes by the node's name, and each by the one that MXNet gives it. */
+static MopRawTensor *
+get_output (Reader *self, MopRawNode *node, guint index)
+{
+  static const char *const states[] = { "output", "state", "state_cell" };
+  const char *stem = node->name ? node->name : "";
+  g_autofree char *name = NULL;
+  MopRawTensor *tensor;
+
+  if (index < node->n_outputs && node->outputs[index])
+    return node->outputs[index];
+  if (g_str_equal (node->op, "RNN") && index < G_N_ELEMENTS (states))
+    name = g_strdup_printf ("%s_%s", stem, states[index]);
+  else if (index > 0 || g_str_equal (node->op, "SliceChannel"))
+    name = g_strdup_printf ("%s_output%u", stem, index);
+  else
+    name = g_strdup_printf ("%s_output", stem);
+
+  tensor = mop_raw_add_tensor (self->graph, index == 0 ? node->name : name);
+  if (index == 0)
+    mop_raw_add_alias (self->graph, tensor, name);
+  mop_raw_set_output (self->graph, node, index, tensor);
+  return tensor;
+}
+
+/* @reference is [node, output, ...]. NULL unless that is an output of an earlier node. */
+static MopRawTensor *
+resolve (Reader *self, JsonNode *reference)
+{
+  guint64 id = get_number (reference, 0), index = get_number (reference, 1);
+  const Entry *entry = id < self->entries->len ? &g_array_index (self->entries, Entry, id) : NULL;
+
+  if (!entry || !entry->node)
+    return entry && index == 0 ? entry->variable : NULL;
+  if (index >= entry->node->n_outputs)
+    {
+      if (index >= MOP_MAX_OUTPUTS || index - entry->node->n_outputs > self->spare_outputs)
+        return NULL;
+      self->spare_outputs -= index - entry->node->n_outputs;
+    }
+  return get_output (self, entry->node, index);
+}
+
+static const char *
+get_op (const char *op, JsonNode *attributes)
+{
+  if (g_str_equal (op, "Custom") && get_string (attributes, "op_type"))
+    return get_string (attributes, "op_type");
+  for (guint i = 0; i < G_N_ELEMENTS (renamed); i++)
+    if (g_str_equal (op, renamed[i][0]))
+      return renamed[i][1];
+  return op;
+}
+
+static gboolean
+add_operator (Reader *self, const char *name, const char *op, JsonArray *inputs, Entry *entry)
+{
+  guint n_listed = json_array_get_length (inputs);
+  /* A loss is its prediction, whatever the label. Old files do not list a batch norm's state. */
+  gboolean is_loss = g_str_has_suffix (op, "RegressionOutput") || g_str_equal (op, "SoftmaxOutput")
+                     || g_str_equal (op, "SVMOutput");
+  gboolean lacks_state = n_listed == 3 && g_str_equal (op, "BatchNorm");
+  guint n = is_loss ? MIN (n_listed, 1) : n_listed;
+  MopRawNode *node = entry->node = mop_raw_add_node (self->graph, name, op, lacks_state ? 5 : n, 0);
+
+  for (guint i = 0; i < n; i++)
+    if (!(node->inputs[i] = resolve (self, json_array_get_element (inputs, i))))
+      return FAIL (self, "input %u of node '%s' is no output of a node before it", i, name);
+  for (guint i = n; i < node->n_inputs; i++)
+    node->inputs[i] = add_variable (
+        self, mop_raw_printf (self->model, "%s_moving_%s", name, i == n ? "mean" : "var"), NULL);
+  get_output (self, node, 0);
+  return TRUE;
+}
+
+static gboolean
+add_node (Reader *self, JsonNode *node)
+{
+  const char *name = get_string (node, "name"), *op = get_string (node, "op");
+  JsonArray *inputs = get_array (node, "inputs");
+  JsonNode *attributes = find_attributes (node);
+  Entry entry = { NULL };
+
+  if (!name || !op || !inputs)
+    return FAIL (self, "node %u lacks its name, its op or its inputs", self->entries->len);
+  if (g_str_equal (op, "null"))
+    entry.variable = add_variable (self, name, attributes);
+  else if (add_operator (self, name, get_op (op, attributes), inputs, &entry))
+    read_attributes (self, attributes, &entry.node->attrs);
+  else
+    return FALSE;
+  g_array_append_val (self->entries, entry);
+  return TRUE;
+}
+
+static gboolean
+read_graph (Reader *self, JsonNode *root)
+{
+  JsonArray *nodes = get_array (root, "nodes"), *heads = get_array (root, "heads");
+
+  if (!nodes || !heads)
+    return FAIL (self, "the JSON lists no nodes and heads, so it is no MXNet symbol");
+  for (guint i = 0; i < json_array_get_length (nodes); i++)
+    if (!add_node (self, json_array_get_element (nodes, i)))
+      return FALSE;
+  for (guint i = 0; i < json_array_get_length (heads); i++)
+    {
+      MopRawTensor *tensor = resolve (self, json_array_get_element (heads, i));
+
+      if (!tensor)
+        return FAIL (self, "head %u is no output of a node", i);
+      mop_raw_add_output (self->graph, tensor);
+    }
+  mop_mxnet_add_inputs (self->graph, self->unbound);
+  return TRUE;
+}
+
+gboolean
+mop_mxnet_read_symbol (MopRawModel *model, MopStorage *storage, GHashTable *params,
+                       const char *absence, GError **error)
+{
+  g_autoptr (JsonParser) parser = json_parser_new ();
+  g_autoptr (GArray) entries = g_array_new (FALSE, FALSE, sizeof (Entry));
+  g_autoptr (GHashTable) variables = g_hash_table_new (g_str_hash, g_str_equal);
+  g_autoptr (GPtrArray) unbound = g_ptr_array_new ();
+  Reader self = { model,   mop_raw_get_graph (model), params, absence, entries, variables,
+                  unbound, MOP_MAX_OUTPUTS,           error };
+
+  return parse_json (parser, storage, error) && read_graph (&self, json_parser_get_root (parser));
+}
