@@ -51,4 +51,9 @@ typedef enum
 #define MOP_ERROR (mop_error_quark ())
 MOP_API GQuark mop_error_quark (void);
 
+#ifndef __GI_SCANNER__
+/* Sets a MOP_ERROR_USAGE, and returns FALSE. */
+MOP_API gboolean mop_misuse (GError **error, const char *format, ...) G_GNUC_PRINTF (2, 3);
+#endif
+
 G_END_DECLS

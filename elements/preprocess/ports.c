@@ -4,6 +4,8 @@
 #include "core/graph/port.h"
 #include "core/layout.h"
 
+#include <math.h>
+
 #define NO_AXIS (-1)
 #define COLOURS 3
 
@@ -104,6 +106,20 @@ find_channel_axis (MopBuilder *b, const Port *port, gint64 size)
                                                                                       : NO_AXIS;
 }
 
+/* Whether none of @numbers has become infinite, or zero, in the type of @constant. */
+static gboolean
+holds (const MopValue *constant, MopFloats numbers)
+{
+  MopFloats held;
+
+  if (!mop_value_get_floats (constant, &held))
+    return FALSE;
+  for (guint i = 0; i < held.n; i++)
+    if (!isfinite (held.at[i]) || (held.at[i] == 0 && numbers.at[i] != 0))
+      return FALSE;
+  return TRUE;
+}
+
 /* @numbers as an operand for @x: one for each channel, or one for all. */
 static MopValue *
 per_channel (MopBuilder *b, const Port *port, const MopValue *x, const char *what,
@@ -116,8 +132,12 @@ per_channel (MopBuilder *b, const Port *port, const MopValue *x, const char *wha
   if (!mop_dtype_is_float (x->dtype))
     return mop_fail (b, "a %s needs floating point, and the model takes '%s' as %s", what,
                      port->name, port->type);
+  operand = mop_float_vector (b, x->dtype, numbers);
+  if (!holds (operand, numbers))
+    return mop_fail (b, "the %s is out of the range of '%s', which is %s", what, port->name,
+                     port->type);
   if (numbers.n == 1)
-    return mop_scalar_like (b, x, numbers.at[0]);
+    return mop_as_scalar (b, operand);
 
   axis = find_channel_axis (b, port, numbers.n);
   if (axis == NO_AXIS && port->layout)
@@ -132,7 +152,6 @@ per_channel (MopBuilder *b, const Port *port, const MopValue *x, const char *wha
 
   for (gint i = 0; i < port->shape.rank; i++)
     sizes[i] = i == axis ? numbers.n : 1;
-  operand = mop_float_vector (b, x->dtype, numbers);
   if (axis == reversed_axis)
     operand = mop_flip (b, operand, 0);
   return mop_reshape (b, operand, mop_vector (b, (MopInts){ sizes, port->shape.rank }), FALSE);

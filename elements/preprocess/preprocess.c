@@ -34,18 +34,18 @@ numbers_of (const MopSetting *setting)
                  : (MopFloats){ NULL, 0 };
 }
 
-static const char *
-find_misuse (MopPreprocess *self)
+static gboolean
+check_settings (MopPreprocess *self, GError **error)
 {
   GPtrArray *scales = self->lists[SCALES].entries;
 
   for (guint i = 0; scales && i < scales->len; i++)
     for (guint j = 0; j < numbers_of (scales->pdata[i]).n; j++)
       if ((float)numbers_of (scales->pdata[i]).at[j] == 0)
-        return "scale: inputs are divided by it, so it cannot be 0";
+        return mop_misuse (error, "scale: inputs are divided by it, so it cannot be 0");
   if (self->layout && (self->source_layout || self->target_layout))
-    return "layout cannot be used together with source-layout or target-layout";
-  return NULL;
+    return mop_misuse (error, "layout cannot be used together with source-layout or target-layout");
+  return TRUE;
 }
 
 static gboolean
@@ -53,7 +53,6 @@ mop_preprocess_start (MopElement *element, GError **error)
 {
   MopPreprocess *self = (MopPreprocess *)element;
   MopSettings *lists = self->lists;
-  const char *misuse;
 
   mop_preprocess_clear (element);
   if (!mop_settings_parse_numbers (&lists[MEANS], "mean", self->mean, error)
@@ -66,10 +65,7 @@ mop_preprocess_start (MopElement *element, GError **error)
       || !mop_settings_parse_layouts (&lists[TARGETS], NULL, "target-layout", self->target_layout,
                                       error))
     return FALSE;
-
-  if ((misuse = find_misuse (self)))
-    g_set_error_literal (error, MOP_ERROR, MOP_ERROR_USAGE, misuse);
-  return misuse == NULL;
+  return check_settings (self, error);
 }
 
 static MopPortChange

@@ -39,9 +39,7 @@ add_setting (MopSettings *self, const char *property)
 static gboolean
 fail_syntax (const char *property, const char *text, const char *form, GError **error)
 {
-  g_set_error (error, MOP_ERROR, MOP_ERROR_USAGE, "%s: cannot read '%s'; write it as %s", property,
-               text, form);
-  return FALSE;
+  return mop_misuse (error, "%s: cannot read '%s'; write it as %s", property, text, form);
 }
 
 /* Parsing */

@@ -258,14 +258,11 @@ mop_verify_start (MopElement *element, GError **error)
 
   mop_verify_clear (element);
   if (!(self->upstream = mop_list_upstream (element)))
-    g_set_error (error, MOP_ERROR, MOP_ERROR_USAGE,
-                 "verify needs a parser upstream, to make the unoptimized graph");
-  else if (self->expected && !self->inputs)
-    g_set_error (error, MOP_ERROR, MOP_ERROR_USAGE,
-                 "verify needs the inputs that give the expected outputs");
-  else
-    self->runtime =
-        mop_runtime_open (self->library ? self->library : g_getenv ("MOP_OPENVINO"), error);
+    return mop_misuse (error, "verify needs a parser upstream, to make the unoptimized graph");
+  if (self->expected && !self->inputs)
+    return mop_misuse (error, "verify needs the inputs that give the expected outputs");
+  self->runtime =
+      mop_runtime_open (self->library ? self->library : g_getenv ("MOP_OPENVINO"), error);
   return self->runtime != NULL;
 }
 

@@ -3,18 +3,6 @@
 
 #include <errno.h>
 
-G_GNUC_PRINTF (2, 3)
-static gboolean
-fail (GError **error, const char *format, ...)
-{
-  va_list args;
-
-  va_start (args, format);
-  g_propagate_error (error, g_error_new_valist (MOP_ERROR, MOP_ERROR_USAGE, format, args));
-  va_end (args);
-  return FALSE;
-}
-
 static char **
 split (const char *list)
 {
@@ -40,7 +28,7 @@ parse_shape (const char *text, MopShapeBuffer *shape, GError **error)
 {
   g_autoptr (GError) cause = NULL;
 
-  return mop_shape_parse (text, shape, &cause) || fail (error, "%s", cause->message);
+  return mop_shape_parse (text, shape, &cause) || mop_misuse (error, "%s", cause->message);
 }
 
 /* "a[1,3]{f32}->0". The type may come before the shape, too. */
@@ -64,7 +52,8 @@ parse_input (char *text, MopInputWish *wish, GError **error)
   wish->has_shape = shape != NULL;
   wish->has_dtype = dtype != NULL;
   if (dtype && !mop_dtype_from_name (dtype, &wish->dtype))
-    return fail (error, "'%s' is no element type; try f32, f16, i64, i32, u8 or boolean", dtype);
+    return mop_misuse (error, "'%s' is no element type; try f32, f16, i64, i32, u8 or boolean",
+                       dtype);
   return !shape || parse_shape (shape, &wish->shape, error);
 }
 
@@ -106,7 +95,7 @@ parse_shapes (const char *list, GArray **shapes, GError **error)
       const char *inside = cut_brackets (entries[i], entries[i][0] == '(' ? "()" : "[]");
 
       if (!inside || entries[i][0] != '\0')
-        return fail (error, "'%s' is no list of shapes such as [1,3,?,1..9],[2]", list);
+        return mop_misuse (error, "'%s' is no list of shapes such as [1,3,?,1..9],[2]", list);
       if (!parse_shape (inside, &g_array_index (*shapes, MopShapeBuffer, i), error))
         return FALSE;
     }
@@ -125,12 +114,12 @@ check_wishes (const MopWishes *self, guint batch, GError **error)
       has_shapes |= wish->has_shape && !wish->value;
     }
   if ((batch > 0) + (self->shapes->len > 0) + has_shapes > 1)
-    return fail (error, "give only one of --batch, --input_shape and shapes inside --input");
+    return mop_misuse (error, "give only one of --batch, --input_shape and shapes inside --input");
 
   for (guint i = 0; i < self->frozen->len; i++)
     if (!g_array_index (self->frozen, MopInputWish, i).value)
-      return fail (error, "'%s' needs a value to be frozen, as in name->1",
-                   g_array_index (self->frozen, MopInputWish, i).place);
+      return mop_misuse (error, "'%s' needs a value to be frozen, as in name->1",
+                         g_array_index (self->frozen, MopInputWish, i).place);
   return TRUE;
 }
 
@@ -222,7 +211,7 @@ mop_parse_value (const char *text, MopDType dtype, GError **error)
         continue;
       if (!parse_number (*word, dtype, &number))
         {
-          fail (error, "'%s' is no value of the type %s", *word, mop_dtype_name (dtype));
+          mop_misuse (error, "'%s' is no value of the type %s", *word, mop_dtype_name (dtype));
           return NULL;
         }
       g_array_append_val (numbers, number);

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from harness import IR, ROOT, run, save
+from harness import IR, ROOT, check, convert, run, save
 from zoo import sample
 
 PLAIN = "filesrc location=net.onnx ! parse ! middle ! back ! irsink location=net.xml"
@@ -149,6 +149,11 @@ def test_printed_line_gives_the_same_files(folder):
     run("mop-launch", line(*flags), cwd=folder)
     for name in ("net.xml", "net.bin"):
         assert (folder / name).read_bytes() == (folder / "it's here" / name).read_bytes()
+
+
+def test_disable_fusing():
+    assert not convert(sample.model()).layers["Multiply"]
+    assert check(sample.model(), "--disable_fusing").layers["Multiply"] == 1
 
 
 def test_version():

@@ -151,6 +151,11 @@ def test_integers_are_not_scaled():
     assert "needs floating point" in refusal(negation((1, 4), "int64"), "--scale=2")
 
 
+@pytest.mark.parametrize("scale", ["1e5", "1e-9"])
+def test_scale_must_fit_the_inputs_type(scale):
+    assert "out of the range" in refusal(negation((1, 4), "float16"), "--scale", scale)
+
+
 def test_reversal_and_scale_end_up_in_the_weights():
     x = rand(1, 3, 6, 8, low=0, high=255)
     prepared = (x[:, ::-1] - MEAN[:, None, None]) / SCALE[:, None, None]

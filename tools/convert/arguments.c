@@ -3,17 +3,6 @@
 #include "core/suggest.h"
 #include "tools/convert/flags.h"
 
-gboolean
-mop_misuse (GError **error, const char *format, ...)
-{
-  va_list arguments;
-
-  va_start (arguments, format);
-  g_propagate_error (error, g_error_new_valist (MOP_ERROR, MOP_ERROR_USAGE, format, arguments));
-  va_end (arguments);
-  return FALSE;
-}
-
 static const MopFlag *
 find_alias (const char *word)
 {

@@ -28,6 +28,7 @@ const MopFlag mop_flags[] = {
   { "freeze_placeholder_with_value", "LIST", PARSE, "Inputs to make constant: NAME->VALUE,...",
     .property = "freeze" },
   { "static_shape", SWITCH, MOP_FLAG_MIDDLE, "Fold shape arithmetic; the IR cannot be reshaped" },
+  { "disable_fusing", SWITCH, OWN, "Do not fold scales and shifts into weights" },
 
   { "mean_values", "LIST", PREPROCESS, "Subtract these: [R,G,B] or NAME[R,G,B],...",
     .property = "mean", .aliases = { "-ms" } },
@@ -100,7 +101,6 @@ const MopFlag mop_flags[] = {
   { "caffe_parser_path", "DIR", REFUSED, WRITE_A_PLUGIN },
   { "k", "FILE", REFUSED, WRITE_A_PLUGIN, .aliases = { "-k" } },
   { "transform", "LIST", REFUSED, "apply it to the IR with OpenVINO's openvino.passes" },
-  { "disable_fusing", SWITCH, REFUSED, "use mop-launch with 'middle disable=PASS'" },
   { "finegrain_fusing", "LIST", REFUSED, "use mop-launch with 'middle disable=PASS'" },
   { "tensorboard_logdir", "DIR", REFUSED, "draw the graph with mop-launch and dotsink" },
   { "save_params_from_nd", SWITCH, REFUSED, "Mop writes only the IR" },

@@ -46,6 +46,3 @@ mop_argument (MopArguments *arguments, const char *name)
 {
   return g_hash_table_lookup (arguments, name);
 }
-
-/* Sets a MOP_ERROR_USAGE, and returns FALSE. */
-gboolean mop_misuse (GError **error, const char *format, ...) G_GNUC_PRINTF (2, 3);

@@ -213,6 +213,8 @@ append_transforms (GString *line, MopArguments *arguments, GError **error)
     return FALSE;
   if (!append_element (line, "middle", arguments, MOP_FLAG_MIDDLE, error))
     return FALSE;
+  if (mop_argument (arguments, "disable_fusing"))
+    append_property (line, "disable", "fold-output-scale,fold-input-scale");
   g_string_append (line, " ! back");
   if (!append_compression (line, arguments, error))
     return FALSE;
