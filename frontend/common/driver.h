@@ -4,6 +4,9 @@
 #include "core/arena.h"
 #include "frontend/common/format.h"
 
+/* Long lists count toward the limit on expansion, or repeating them would take quadratic time. */
+#define MOP_ITEMS_PER_NODE 16
+
 typedef struct _MopRawPlan MopRawPlan;
 typedef struct _MopScope MopScope;
 typedef struct _MopBody MopBody;

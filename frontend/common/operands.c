@@ -127,8 +127,7 @@ mop_bundle (MopCall *call, const char *kind, MopValue *const *values, guint n_va
   bundle->values = mop_raw_memdup (call->model, values, n_values * sizeof (MopValue *));
   bundle->n_values = n_values;
   bundle->data = data;
-  /* Copying a bundle counts as work, or one that grows in a loop would take quadratic time. */
-  call->model->n_translated += n_values / 16;
+  call->model->n_translated += n_values / MOP_ITEMS_PER_NODE;
   return (MopItem){ NULL, bundle };
 }
 

@@ -133,6 +133,7 @@ translate_node (MopCall *call, const MopRawNode *node)
   call->version = node->version;
   call->n_args = node->n_inputs;
   call->n_outputs = node->n_outputs;
+  call->model->n_translated += (node->n_inputs + node->n_outputs) / MOP_ITEMS_PER_NODE;
   mop_call_set_origin (call);
 
   if (call->row)
@@ -187,6 +188,8 @@ mop_translate_graph (MopRawGraph *graph, MopBody *body, const MopCall *caller,
       scope.caller = scope.outer->caller;
       scope.defaults = scope.outer->defaults;
     }
+  if (caller)
+    graph->model->n_translated += graph->tensors->len / MOP_ITEMS_PER_NODE;
   if (plan->fault)
     mop_fail_with (body->b, g_error_copy (plan->fault));
 

@@ -38,4 +38,4 @@ void mop_onnx_read_attribute (MopOnnxReader *reader, const MopOnnxBody *body, Mo
 MopTensor *mop_onnx_read_tensor (MopOnnxReader *reader, const Mop__Onnx__Tensor *tensor,
                                  GError **error);
 MopTensor *mop_onnx_read_sparse_tensor (MopOnnxReader *reader,
-                                        const Mop__Onnx__SparseTensor *sparse, GError **error);
+                                        const Mop__Onnx__SparseTensor *message, GError **error);

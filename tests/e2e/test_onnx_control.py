@@ -64,6 +64,10 @@ def test_of_branches_that_differ_in_rank_the_one_that_fits_is_kept():
     assert "If" not in check(model, inputs={"x": rand(2, 3, 1)}).layers
 
 
+def test_a_squeeze_with_no_axes_keeps_a_dynamic_batch_that_must_stay():
+    check(graph("(float[N,3,1,1] x) => (y) { s = Squeeze(x)  y = Gemm(s, w) }", w=rand(3, 4)))
+
+
 def test_branches_that_differ_in_rank_and_both_fit_stay_with_a_warning():
     model = graph("(float[N,L] x) => (y) {" + SQUEEZE_IF_ONE + "y = Relu(t) }", one=[1], last=[-1])
     ir = convert(model)

@@ -104,12 +104,11 @@ translate_tf_idf (MopBuilder *b, MopCall *call)
   if (mop_has_attr (call, "pool_strings"))
     return mop_refuse (b, "its tokens are strings");
   counts = count_pool (b, call, mop_add_axes (b, mop_cast (b, x, MOP_I64), MOP_INTS (-1)), rows);
-  counts = place_counts (b, counts, rows, mop_need_ints (call, "ngram_indexes"));
   if (mode == IDF)
     counts = mop_minimum (b, counts, mop_scalar (b, MOP_F32, 1));
-  if (mode == TF || weights.n == 0)
-    return counts;
-  return mop_multiply (b, counts, mop_float_vector (b, MOP_F32, weights));
+  if (mode != TF && weights.n > 0)
+    counts = mop_multiply (b, counts, mop_float_vector (b, MOP_F32, weights));
+  return place_counts (b, counts, rows, mop_need_ints (call, "ngram_indexes"));
 }
 
 const MopTranslator mop_onnx_counting[] = {
