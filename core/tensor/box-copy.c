@@ -2,7 +2,7 @@
 #include "core/tensor/box.h"
 
 #define VECTOR 16
-#define ROWS_AT_ONCE 64
+#define ROWS_AT_ONCE 128
 
 /* Each function below is inlined once per element size, where it becomes straight vector code. */
 #define SPECIALIZED static inline __attribute__ ((always_inline))

@@ -4,13 +4,15 @@
 
 /* Long enough to make system calls cheap, and short enough to stay in the cache. */
 #define TILE_SIZE ((gint64)1 << 20)
-/* A scattered tensor's reads are only as long as its tiles are tall. */
-#define MAX_SCATTERED_TILE_SIZE ((gint64)8 << 20)
-#define MAX_TOTAL_SIZE ((gint64)24 << 20)
+/* A transposed tensor's reads are only as long as its tiles have rows, so those tiles are larger,
+ * and larger still where rows are long, as far as each thread's share of memory goes. */
+#define SCATTERED_TILE_SIZE ((gint64)8 << 20)
+#define SCATTERED_TILE_ROWS 512
+#define MAX_TOTAL_SIZE ((gint64)40 << 20)
 #define MAX_BATCH 1024
 
-/* Memory is saturated well before this many threads. */
-#define MAX_THREADS 16
+/* Writes to one file take turns, so more threads than this would only wait. */
+#define MAX_THREADS 8
 /* Less work than this does not pay for a thread. */
 #define MIN_SIZE_PER_THREAD (2 << 20)
 
@@ -18,7 +20,7 @@ typedef struct
 {
   const MopTileJob *job;
   const MopWork *work;
-  gint64 scattered_tile_size;
+  gint64 share; /* of memory, for each thread */
   gdouble total_size;
 
   GMutex lock; /* guards the rest */
@@ -43,8 +45,12 @@ tile_length (const Loop *self, const MopTensor *tensor)
   if (!lazy->scattered)
     return MAX (TILE_SIZE / lazy->size, grain);
 
+  gint64 size = lazy->size + lazy->overhead, limit = self->share / size;
+  gint64 wanted = MIN (tensor->count / (tensor->shape.n ? tensor->shape.at[0] : 1), limit);
+  gint64 most = MIN (MAX (wanted * SCATTERED_TILE_ROWS, SCATTERED_TILE_SIZE / size), limit);
+
   /* Tiles are of even length and hold whole rows, as part of a row costs as many reads as all. */
-  gint64 most = self->scattered_tile_size / (lazy->size + lazy->overhead), row = 1;
+  gint64 row = 1;
   for (guint i = tensor->shape.n; i-- > 0 && tensor->shape.at[i] <= most / grain / row;)
     row *= tensor->shape.at[i];
 
@@ -116,7 +122,8 @@ run (Loop *self, gboolean report)
       if (size > capacity)
         {
           capacity = round_up ((gint64)size, TILE_SIZE / 4);
-          buffer = g_realloc (buffer, capacity);
+          g_free (buffer);
+          buffer = g_malloc (capacity);
         }
       if (!self->job->visit (tiles, n_tiles, buffer, self->job->user_data, &error))
         break;
@@ -144,7 +151,7 @@ mop_tile_job_run (const MopTileJob *job, const MopWork *work, GError **error)
   guint n_threads = (guint)CLAMP (self.total_size / MIN_SIZE_PER_THREAD, 1, MAX_THREADS);
   if (n_threads > 1)
     n_threads = MIN (n_threads, work->n_threads ? work->n_threads : g_get_num_processors ());
-  self.scattered_tile_size = MIN (MAX_TOTAL_SIZE / n_threads, MAX_SCATTERED_TILE_SIZE);
+  self.share = MAX_TOTAL_SIZE / n_threads;
   g_mutex_init (&self.lock);
 
   /* A thread that cannot be had leaves its share to the others. */
