@@ -14,6 +14,8 @@
 #define MAX_LOCK_INTERVAL G_TIME_SPAN_MILLISECOND
 /* The system takes milliseconds to free a file of this size. */
 #define LARGE_SIZE (32 << 20)
+/* Longer writes make the kernel look for huge pages, which can take longer than the copy. */
+#define MAX_WRITE_SIZE ((gsize)1 << 20)
 
 struct _MopOutput
 {
@@ -181,7 +183,8 @@ mop_output_write (MopOutput *self, guint64 offset, gconstpointer data, gsize siz
     return fail (self, EFBIG, error);
   for (gsize done = 0; done < size;)
     {
-      gssize n = pwrite (self->fd, (const char *)data + done, size - done, (off_t)(offset + done));
+      gssize n = pwrite (self->fd, (const char *)data + done, MIN (size - done, MAX_WRITE_SIZE),
+                         (off_t)(offset + done));
 
       if (n > 0)
         done += n;
