@@ -9,6 +9,7 @@
 #include "frontend/common/control.h"
 
 #define MOP_ONNX_MICROSOFT "com.microsoft"
+#define MOP_ONNX_PREVIEW "ai.onnx.preview"
 
 /* From a TensorProto.DataType. */
 gboolean mop_onnx_dtype (gint64 code, MopDType *dtype, GError **error);

@@ -234,15 +234,27 @@ suits_interpolate (const MopValue *x, const MopResizeSpec *spec)
 {
   gboolean is_cubic = spec->filter == MOP_RESIZE_CUBIC;
 
-  /* There the runtime may miss the last corner by a rounding error, and so by a whole pixel. */
-  if (spec->filter == MOP_RESIZE_NEAREST && spec->coordinates == MOP_RESIZE_ALIGN_CORNERS
-      && spec->nearest >= MOP_NEAREST_FLOOR)
-    return FALSE;
-
   return (is_cubic ? mop_rank (x) == 4 : mop_rank (x) >= 3 && mop_rank (x) <= 5)
          && (mop_dtype_is_float (x->dtype) || x->dtype == MOP_U8 || x->dtype == MOP_I8)
          && spec->coordinates <= MOP_RESIZE_ALIGN_CORNERS && !(spec->sizes && spec->scales)
          && !spec->antialias && !(is_cubic && spec->exclude_outside);
+}
+
+/* Whether an output may lie just where the nearest pixel changes. Interpolate's rounding errors
+ * would then pick the wrong one. */
+static gboolean
+may_tie (const MopValue *x, const MopResizeSpec *spec, guint index)
+{
+  gboolean aligned = spec->coordinates == MOP_RESIZE_ALIGN_CORNERS;
+  MopDim sizes[MOP_SMALL_COUNT], from = mop_dim_of (x, spec->axes.at[index]);
+
+  if (spec->filter != MOP_RESIZE_NEAREST || aligned)
+    return spec->filter == MOP_RESIZE_NEAREST;
+  if (spec->nearest >= MOP_NEAREST_FLOOR || !spec->sizes)
+    return FALSE;
+  return mop_value_get_elements (spec->sizes, sizes) <= (gint)index
+         || !(mop_dim_equal (sizes[index], mop_dim_multiply (from, mop_dim (2)))
+              || mop_dim_equal (sizes[index], mop_dim_multiply (from, mop_dim (4))));
 }
 
 /* Resizes the axes that @chosen, a set of bits, picks from those of @spec. */
@@ -292,7 +304,7 @@ resize (MopBuilder *b, MopValue *x, const MopResizeSpec *spec)
   for (guint i = 0; i < spec->axes.n; i++)
     if (changing & 1U << spec->axes.at[i])
       {
-        if (spec->axes.at[i] >= first_native)
+        if (spec->axes.at[i] >= first_native && !may_tie (x, spec, i))
           native |= 1U << i;
         else
           x = resample_line (b, x, spec, i);

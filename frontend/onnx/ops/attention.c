@@ -107,6 +107,38 @@ mop_onnx_rotate (MopCall *call, MopValue *cos, MopValue *sin, MopValue *position
   return is_flat ? mop_merge_heads (b, x) : x;
 }
 
+/* Passes @x through the graph in attribute @name, if there is one. */
+static MopValue *
+modify (MopCall *call, const char *name, MopValue *x)
+{
+  const MopRawAttr *attr =
+      mop_has_attr (call, name) ? mop_need_attr (call, name, MOP_RAW_GRAPH) : NULL;
+  MopItem result = { x };
+
+  if (attr)
+    mop_call_graph (call, attr->graph, &(MopItem){ x }, 1, &result, 1);
+  return result.value ? result.value : mop_fail (call->b, "%s must give a tensor", name);
+}
+
+static MopValue *
+translate_flex_attention (MopBuilder *b, MopCall *call)
+{
+  MopValue *query = mop_arg (call, 0), *value = mop_arg (call, 2), *scores[MOP_N_SCORES];
+  MopDType dtype =
+      mop_onnx_get_dtype (call, "softmax_precision", query->dtype == MOP_F64 ? MOP_F64 : MOP_F32);
+  gboolean is_plain = !mop_has_attr (call, "score_mod") && !mop_has_attr (call, "prob_mod");
+  MopAttentionSpec spec = { .scale = mop_get_float (call, "scale", 0),
+                            .scores = is_plain ? NULL : scores };
+  MopValue *y = mop_lower_attention (b, query, mop_arg (call, 1), value, &spec);
+
+  if (is_plain)
+    return y;
+  y = modify (call, "score_mod", mop_cast (b, scores[MOP_SCORES_SCALED], dtype));
+  y = modify (call, "prob_mod", mop_softmax (b, y, -1));
+  y = mop_matmul (b, y, mop_cast (b, mop_share_heads (b, value, query), dtype), FALSE, FALSE);
+  return mop_cast (b, y, value->dtype);
+}
+
 static MopValue *
 translate_rotary (MopBuilder *b, MopCall *call)
 {
@@ -229,6 +261,7 @@ translate_linear_attention (MopBuilder *b, MopCall *call)
 const MopTranslator mop_onnx_attention[] = {
   { "Attention", 23, translate_attention, .harmless = "softmax_precision" },
   { "CausalConvWithState", 27, translate_causal_conv },
+  { "FlexAttention", 1, translate_flex_attention, .domain = MOP_ONNX_PREVIEW },
   { "LinearAttention", 27, translate_linear_attention, .harmless = "chunk_size" },
   { "RotaryEmbedding", 23, translate_rotary },
   { "TensorScatter", 24, translate_tensor_scatter },
