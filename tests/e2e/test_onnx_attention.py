@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from harness import check, rand, refusal, single
+from harness import check, graph, rand, refusal, single
 from harness.sweeps import by_definition, sweep
 
 
@@ -161,3 +161,24 @@ def test_an_operand_that_would_be_ignored_is_refused():
         "com.microsoft.MultiHeadAttention", qkv, *[None] * 5, np.int32([1]), num_heads=HEADS
     )
     assert "operand 8" in refusal(model)
+
+
+@pytest.mark.parametrize("attributes", ["", "<softcap=1.5>"])
+def test_as_many_queries_as_heads(attributes):
+    model = graph(
+        f"""(float[2,8,8,16] x, float[2,8,8,16] k, float[2,8,8,16] v) => (y) {{
+            both = Concat<axis=3>(x, k)
+            q = Slice(both, start, stop, axis)
+            heads = Attention{attributes}(q, k, v)
+            merged = Transpose<perm=[0,2,1,3]>(heads)
+            rows = Reshape(merged, shape)
+            y = MatMul(rows, w)
+        }}""",
+        opset=23,
+        start=[3],
+        stop=[19],
+        axis=[3],
+        shape=[2, 8, 128],
+        w=rand(128, 4),
+    )
+    check(model)

@@ -10,12 +10,10 @@ TIME, BATCH, FEATURES, HIDDEN = 5, 3, 4, 6
 
 
 def weights(op, directions):
+    """Small, so that unbounded activations do not overflow."""
     rows = GATES[op] * HIDDEN
-    return (
-        rand(directions, rows, FEATURES),
-        rand(directions, rows, HIDDEN),
-        rand(directions, 2 * rows),
-    )
+    shapes = (rows, FEATURES), (rows, HIDDEN), (2 * rows,)
+    return [rand(directions, *shape, low=-0.5, high=0.5) for shape in shapes]
 
 
 def activations(draw, count):

@@ -122,23 +122,34 @@ all_are_full (const MopValue *lengths, MopDim time)
   return n > 0;
 }
 
+/* The runtime cannot pair a constant state with a dynamic batch, so that is broadcast too. */
+static MopValue *
+initial_state (MopBuilder *b, MopValue *x, MopValue *given, guint n_directions, gint64 hidden)
+{
+  if (given
+      && (!mop_dim_is_static (mop_dim_of (given, 0)) || mop_dim_is_static (mop_dim_of (x, 0))))
+    return given;
+  return mop_broadcast (
+      b, given ? given : mop_scalar_like (b, x, 0),
+      MOP_CONCAT (b, 0, mop_sizes (b, x, MOP_INTS (0)), MOP_VECTOR (b, n_directions, hidden)),
+      MOP_BROADCAST_NUMPY);
+}
+
 static void
 complete (MopBuilder *b, MopValue *x, MopRecurrenceSpec *spec, gint64 hidden)
 {
   guint n_directions = count_directions (spec);
   gint64 rows = (gint64)strlen (cells[spec->cell].gates) * hidden;
   MopValue *no_bias = mop_full (b, MOP_VECTOR (b, n_directions, rows), x->dtype, 0);
-  MopValue *no_state = mop_full (
-      b, MOP_CONCAT (b, 0, mop_sizes (b, x, MOP_INTS (0)), MOP_VECTOR (b, n_directions, hidden)),
-      x->dtype, 0);
 
   spec->w = reorder_gates (b, spec->w, spec, hidden);
   spec->r = reorder_gates (b, spec->r, spec, hidden);
   spec->bias = spec->bias ? reorder_gates (b, spec->bias, spec, hidden) : no_bias;
   spec->recurrent_bias =
       spec->recurrent_bias ? reorder_gates (b, spec->recurrent_bias, spec, hidden) : no_bias;
-  spec->h = spec->h ? spec->h : no_state;
-  spec->c = spec->cell != MOP_CELL_LSTM ? NULL : spec->c ? spec->c : no_state;
+  spec->h = initial_state (b, x, spec->h, n_directions, hidden);
+  spec->c =
+      spec->cell == MOP_CELL_LSTM ? initial_state (b, x, spec->c, n_directions, hidden) : NULL;
   if (spec->lengths && all_are_full (spec->lengths, mop_dim_of (x, 1)))
     spec->lengths = NULL;
   for (guint d = 0; d < n_directions; d++)

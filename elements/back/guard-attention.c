@@ -1,0 +1,35 @@
+/* At static shapes OpenVINO compiles attention and the Transpose that merges its heads into one
+ * kernel, which writes over the queries if they have the result's shape. With as many queries as
+ * heads they do, but in another order, and it overwrites some before reading them. A Transpose of
+ * five axes stays out of that kernel. */
+#include "core/rewrite/pass.h"
+
+static MopValue *
+transpose_apart (MopBuilder *b, const MopMatch *m)
+{
+  MopValue *heads = mop_input (mop_root (m), 0);
+  MopInts order;
+
+  if (!mop_value_get_ints (mop_input (mop_root (m), 1), &order)
+      || !mop_ints_equal (order, MOP_INTS (0, 2, 1, 3)) || !mop_shape_is_static (heads->shape)
+      || mop_size_of (heads, 1) != mop_size_of (heads, 2) || mop_size_of (heads, 1) == 1)
+    return mop_decline (m, "the result cannot take the place of the queries");
+
+  MopValue *wider = mop_reshape (b, heads, MOP_VECTOR (b, 0, 0, 0, 1, -1), TRUE);
+
+  return mop_reshape (b, mop_permute (b, wider, MOP_INTS (0, 2, 1, 3, 4)),
+                      MOP_VECTOR (b, 0, 0, 0, -1), TRUE);
+}
+
+static gboolean
+has_attention (MopGraph *graph)
+{
+  return mop_graph_count (graph, MOP_OP_ScaledDotProductAttention) > 0
+         || mop_graph_count (graph, MOP_OP_Softmax) > 0;
+}
+
+MOP_DEFINE_PASS (guard_attention, "guard-attention",
+                 "Keep OpenVINO from computing attention in place when the length equals the heads",
+                 .mandatory = TRUE, .run_after = MOP_PASSES ("finish"), .condition = has_attention,
+                 MOP_RULES ({ "Transpose(ScaledDotProductAttention, _)", transpose_apart },
+                            { "Transpose(MatMul(Softmax, _), _)", transpose_apart }));
