@@ -16,6 +16,7 @@ subdir('ir')
 subdir('mxnet')
 subdir('onnx')
 subdir('text')
+subdir('tf')
 
 rows = []
 foreach format : formats

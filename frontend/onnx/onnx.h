@@ -18,8 +18,6 @@ MopDType mop_onnx_get_dtype (MopCall *call, const char *name, MopDType fallback)
 /* Integers that were the attribute @name until opset @since made them operand @index: an i64
  * vector, or NULL if there is neither. */
 MopValue *mop_onnx_moved_ints (MopCall *call, const char *name, gint since, guint index);
-/* Casts integers to a @dtype of at most 16 bits by keeping their low bits. */
-MopValue *mop_onnx_wrap (MopBuilder *b, MopValue *x, MopDType dtype);
 /* An attribute that holds a body; NULL on failure. */
 MopRawGraph *mop_onnx_need_graph (MopCall *call, const char *name);
 /* A result of a body, which must be a tensor. */

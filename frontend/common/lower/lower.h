@@ -5,8 +5,11 @@
  */
 #pragma once
 
+#include "frontend/common/lower/arrays.h"
 #include "frontend/common/lower/attention.h"
+#include "frontend/common/lower/casting.h"
 #include "frontend/common/lower/convolution.h"
+#include "frontend/common/lower/images.h"
 #include "frontend/common/lower/normalization.h"
 #include "frontend/common/lower/pooling.h"
 #include "frontend/common/lower/quantization.h"

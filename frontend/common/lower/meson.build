@@ -1,7 +1,10 @@
 sources += files(
+  'arrays.c',
   'attention.c',
+  'casting.c',
   'convolution.c',
   'flatten.c',
+  'images.c',
   'layout.c',
   'normalization.c',
   'pooling.c',

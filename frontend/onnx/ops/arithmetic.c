@@ -1,13 +1,8 @@
 /* Arithmetic, logic and comparisons, element by element. */
+#include "frontend/common/lower/casting.h"
 #include "frontend/onnx/onnx.h"
 
 #include <math.h>
-
-static gboolean
-is_narrow_integer (MopDType dtype)
-{
-  return mop_dtype_is_integer (dtype) && mop_dtype_bits (dtype) <= 16;
-}
 
 /* Until opset 7 the second operand could be laid along the first from `axis` on. */
 static MopValue *
@@ -39,24 +34,12 @@ translate_binary (MopBuilder *b, MopCall *call)
   return apply (b, call->row->variant, x, second_operand (b, call));
 }
 
-/* Narrow integers wrap around in ONNX, where the runtime would saturate them. */
-static MopValue *
-apply_wrapping (MopBuilder *b, MopOp op, MopValue *x, MopValue *y)
-{
-  MopDType dtype = x->dtype;
-
-  if (!is_narrow_integer (dtype) || y->dtype != dtype)
-    return apply (b, op, x, y);
-  x = mop_cast (b, x, MOP_I32);
-  return mop_onnx_wrap (b, apply (b, op, x, mop_cast (b, y, MOP_I32)), dtype);
-}
-
 static MopValue *
 translate_wrapping (MopBuilder *b, MopCall *call)
 {
   MopValue *x = mop_arg (call, 0);
 
-  return apply_wrapping (b, call->row->variant, x, second_operand (b, call));
+  return mop_lower_wrapping (b, call->row->variant, x, second_operand (b, call));
 }
 
 static MopValue *
@@ -85,7 +68,7 @@ translate_bit_shift (MopBuilder *b, MopCall *call)
 
   mop_need_string (call, "direction");
   if (mop_get_choice (call, "direction", "LEFT RIGHT", 0) == 0)
-    return apply_wrapping (b, MOP_OP_BitwiseLeftShift, x, y);
+    return mop_lower_wrapping (b, MOP_OP_BitwiseLeftShift, x, y);
   return mop_bitwise_right_shift (b, x, y);
 }
 

@@ -1,31 +1,7 @@
 /* Changes of element type. */
+#include "frontend/common/lower/casting.h"
 #include "frontend/common/lower/quantization.h"
 #include "frontend/onnx/onnx.h"
-
-#include <math.h>
-
-MopValue *
-mop_onnx_wrap (MopBuilder *b, MopValue *x, MopDType dtype)
-{
-  gdouble range = ldexp (1, (int)mop_dtype_bits (dtype));
-  gdouble half = mop_dtype_is_signed (dtype) ? range / 2 : 0;
-
-  if (mop_value_is_constant (x))
-    return mop_cast (b, x, dtype);
-  x = mop_affine (b, mop_cast (b, x, MOP_I32), 1, half);
-  x = mop_bitwise_and (b, x, mop_scalar_like (b, x, range - 1));
-  return mop_cast (b, mop_affine (b, x, 1, -half), dtype);
-}
-
-static gboolean
-may_overflow (MopDType from, MopDType to)
-{
-  if (!mop_dtype_is_integer (from) || !mop_dtype_is_integer (to) || mop_dtype_bits (to) > 16)
-    return FALSE;
-  if (mop_dtype_is_signed (from) == mop_dtype_is_signed (to))
-    return mop_dtype_bits (from) > mop_dtype_bits (to);
-  return mop_dtype_is_signed (from) || mop_dtype_bits (from) >= mop_dtype_bits (to);
-}
 
 static MopValue *
 cast (MopBuilder *b, MopCall *call, MopDType dtype)
@@ -41,11 +17,9 @@ cast (MopBuilder *b, MopCall *call, MopDType dtype)
     return mop_saturate (b, mop_cast (b, x, MOP_F32), dtype);
   if (dtype == MOP_F4E2M1 && mop_dtype_is_float (x->dtype))
     x = mop_select (b, mop_is_nan (b, x), mop_scalar_like (b, x, 0), x);
-  if (dtype == MOP_BOOLEAN && mop_dtype_bits (x->dtype) >= 16)
-    return mop_not_equal (b, x, mop_scalar_like (b, x, 0));
   if (mop_dtype_is_float (x->dtype) && (dtype == MOP_I4 || dtype == MOP_U4))
-    return mop_onnx_wrap (b, mop_round (b, x, MOP_ROUND_HALF_TO_EVEN), dtype);
-  return may_overflow (x->dtype, dtype) ? mop_onnx_wrap (b, x, dtype) : mop_cast (b, x, dtype);
+    return mop_lower_wrap (b, mop_round (b, x, MOP_ROUND_HALF_TO_EVEN), dtype);
+  return mop_lower_cast (b, x, dtype);
 }
 
 static MopValue *

@@ -1,5 +1,5 @@
 /* Ops that read or write elements by index. */
-#include "frontend/common/lower/layout.h"
+#include "frontend/common/lower/arrays.h"
 #include "frontend/onnx/onnx.h"
 
 static gboolean
@@ -134,28 +134,14 @@ translate_one_hot (MopBuilder *b, MopCall *call)
   MopValue *on = mop_take (b, values, mop_index (b, 1), 0);
   gint64 axis = mop_get_int (call, "axis", -1);
 
-  indices = from_start (b, indices, depth);
-  if (mop_value_is_constant (values))
-    return mop_one_hot (b, indices, depth, on, off, axis);
-  /* The runtime's op takes only constants for these. */
-  values =
-      mop_one_hot (b, indices, depth, mop_scalar (b, MOP_I32, 1), mop_scalar (b, MOP_I32, 0), axis);
-  return mop_select (b, mop_cast (b, values, MOP_BOOLEAN), on, off);
-}
-
-/* For each element of the last two axes of @x, how far it lies right of the main diagonal. */
-static MopValue *
-diagonals (MopBuilder *b, MopValue *x)
-{
-  MopValue *rows = mop_add_axes (b, mop_iota (b, mop_size (b, x, -2), MOP_I64), MOP_INTS (1));
-
-  return mop_subtract (b, mop_iota (b, mop_size (b, x, -1), MOP_I64), rows);
+  return mop_lower_one_hot (b, from_start (b, indices, depth), depth, on, off, axis);
 }
 
 static MopValue *
 translate_trilu (MopBuilder *b, MopCall *call)
 {
-  MopValue *x = mop_arg (call, 0), *k = mop_optional_arg (call, 1), *offsets = diagonals (b, x);
+  MopValue *x = mop_arg (call, 0), *k = mop_optional_arg (call, 1),
+           *offsets = mop_lower_diagonals (b, x);
   MopValue *edge = k ? mop_as_scalar (b, k) : mop_index (b, 0);
   MopValue *kept = mop_get_bool (call, "upper", TRUE) ? mop_greater_equal (b, offsets, edge)
                                                       : mop_less_equal (b, offsets, edge);
@@ -169,7 +155,7 @@ translate_trilu (MopBuilder *b, MopCall *call)
 static MopValue *
 translate_eye_like (MopBuilder *b, MopCall *call)
 {
-  MopValue *x = mop_arg (call, 0), *offsets = diagonals (b, x);
+  MopValue *x = mop_arg (call, 0), *offsets = mop_lower_diagonals (b, x);
 
   return mop_cast (b, mop_equal (b, offsets, mop_index (b, mop_get_int (call, "k", 0))),
                    mop_onnx_get_dtype (call, "dtype", x->dtype));

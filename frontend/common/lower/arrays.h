@@ -1,0 +1,44 @@
+/* Array operations in the conventions that TensorFlow and TensorFlow Lite share. Operands that hold
+ * indices or sizes may be of any integer type. */
+#pragma once
+
+#include "frontend/common/lower/layout.h"
+
+/* A scalar or a vector as an i64 vector. */
+MopValue *mop_as_indices (MopBuilder *b, MopValue *x);
+
+/* Rounds toward minus infinity, integers too. */
+MopValue *mop_lower_floor_divide (MopBuilder *b, MopValue *x, MopValue *y);
+/* The mean of integers is their sum, divided and truncated. */
+MopValue *mop_lower_reduction (MopBuilder *b, MopOp op, MopValue *x, MopValue *axes,
+                               gboolean keep_axes);
+
+/* Joins @parts along a new axis. */
+MopValue *mop_lower_stack (MopBuilder *b, MopValue *const *parts, guint n_parts, gint64 axis);
+/* A size of -1 takes the rest of its axis. */
+MopValue *mop_lower_slice_by_size (MopBuilder *b, MopValue *x, MopValue *begin, MopValue *sizes);
+/* @margins is [rank, 2]; @value may be NULL. */
+MopValue *mop_lower_pad_by_pairs (MopBuilder *b, MopValue *x, MopValue *margins, MopValue *value,
+                                  MopPadMode mode);
+/* SpaceToBatch or BatchToSpace. @block and @margins, [n, 2], speak of the axes from 1 to n. */
+MopValue *mop_lower_batch_blocks (MopBuilder *b, MopOp op, MopValue *x, MopValue *block,
+                                  MopValue *margins);
+
+/* A Select whose @condition may be a vector that chooses whole rows. */
+MopValue *mop_lower_select_rows (MopBuilder *b, MopValue *condition, MopValue *then,
+                                 MopValue *otherwise);
+/* The places of the elements that are not zero, as i64 [count, rank]. */
+MopValue *mop_lower_where (MopBuilder *b, MopValue *x);
+/* An index that is negative or too large gives a row of @off. */
+MopValue *mop_lower_one_hot (MopBuilder *b, MopValue *indices, MopValue *depth, MopValue *on,
+                             MopValue *off, gint64 axis);
+/* Combines the parts of @x into @n_segments rows that start as @initial. The shape of @ids begins
+ * that of @x, and a negative id drops its part. */
+MopValue *mop_lower_segments (MopBuilder *b, MopValue *x, MopValue *ids, MopValue *n_segments,
+                              MopScatterReduction reduction, gdouble initial);
+/* @indices are [count, rank], [count] or a scalar; @values are [count] or a scalar. */
+MopValue *mop_lower_sparse_to_dense (MopBuilder *b, MopValue *indices, MopValue *shape,
+                                     MopValue *values, MopValue *fallback);
+
+/* For each element of the last two axes of @x, how far it lies right of the main diagonal. */
+MopValue *mop_lower_diagonals (MopBuilder *b, MopValue *x);

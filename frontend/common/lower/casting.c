@@ -1,0 +1,46 @@
+#include "frontend/common/lower/casting.h"
+
+#include <math.h>
+
+MopValue *
+mop_lower_wrap (MopBuilder *b, MopValue *x, MopDType dtype)
+{
+  gdouble range = ldexp (1, (int)mop_dtype_bits (dtype));
+  gdouble half = mop_dtype_is_signed (dtype) ? range / 2 : 0;
+
+  if (mop_value_is_constant (x))
+    return mop_cast (b, x, dtype);
+  x = mop_affine (b, mop_cast (b, x, MOP_I32), 1, half);
+  x = mop_bitwise_and (b, x, mop_scalar_like (b, x, range - 1));
+  return mop_cast (b, mop_affine (b, x, 1, -half), dtype);
+}
+
+static gboolean
+may_overflow (MopDType from, MopDType to)
+{
+  if (!mop_dtype_is_integer (from) || !mop_dtype_is_integer (to) || mop_dtype_bits (to) > 16)
+    return FALSE;
+  if (mop_dtype_is_signed (from) == mop_dtype_is_signed (to))
+    return mop_dtype_bits (from) > mop_dtype_bits (to);
+  return mop_dtype_is_signed (from) || mop_dtype_bits (from) >= mop_dtype_bits (to);
+}
+
+MopValue *
+mop_lower_cast (MopBuilder *b, MopValue *x, MopDType dtype)
+{
+  if (dtype == MOP_BOOLEAN && mop_dtype_bits (x->dtype) >= 16)
+    return mop_not_equal (b, x, mop_scalar_like (b, x, 0));
+  return may_overflow (x->dtype, dtype) ? mop_lower_wrap (b, x, dtype) : mop_cast (b, x, dtype);
+}
+
+MopValue *
+mop_lower_wrapping (MopBuilder *b, MopOp op, MopValue *x, MopValue *y)
+{
+  MopValue *operands[] = { x, y };
+
+  if (!mop_dtype_is_integer (x->dtype) || mop_dtype_bits (x->dtype) > 16 || y->dtype != x->dtype)
+    return mop_build (b, op, operands, 2, NULL);
+  for (guint i = 0; i < 2; i++)
+    operands[i] = mop_cast (b, operands[i], MOP_I32);
+  return mop_lower_wrap (b, mop_build (b, op, operands, 2, NULL), x->dtype);
+}

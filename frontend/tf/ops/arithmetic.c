@@ -1,0 +1,234 @@
+/* Arithmetic, logic and activations, element by element. */
+#include "frontend/common/lower/arrays.h"
+#include "frontend/common/lower/casting.h"
+#include "frontend/tf/tf.h"
+
+#define SELU_ALPHA 1.6732632423543772
+#define SELU_SCALE 1.0507009873554805
+
+/* Defines translate_NAME as an expression of the operand x, or of x and y. */
+#define UNARY(name, expression)                                                                    \
+  static MopValue *translate_##name (MopBuilder *b, MopCall *call)                                 \
+  {                                                                                                \
+    MopValue *x = mop_arg (call, 0);                                                               \
+    return expression;                                                                             \
+  }
+#define BINARY(name, expression)                                                                   \
+  static MopValue *translate_##name (MopBuilder *b, MopCall *call)                                 \
+  {                                                                                                \
+    MopValue *x = mop_arg (call, 0), *y = mop_arg (call, 1);                                       \
+    return expression;                                                                             \
+  }
+#define NUMBER(number) mop_scalar_like (b, x, number)
+
+static MopValue *
+is_zero (MopBuilder *b, MopValue *x)
+{
+  return mop_equal (b, x, NUMBER (0));
+}
+
+static MopValue *
+unless_zero (MopBuilder *b, MopValue *x, MopValue *result)
+{
+  return mop_select (b, is_zero (b, x), NUMBER (0), result);
+}
+
+/* Near 0, adding or subtracting 1 would round x away, so a series takes over:
+ * x + @second * x^2 + @third * x^3. */
+static MopValue *
+with_series (MopBuilder *b, MopValue *x, MopValue *plain, gdouble second, gdouble third)
+{
+  MopValue *tail = mop_multiply (b, x, mop_affine (b, x, third, second));
+  MopValue *series = mop_multiply (b, x, mop_affine (b, tail, 1, 1));
+
+  return mop_select (b, mop_less (b, mop_abs (b, x), NUMBER (0.01)), series, plain);
+}
+
+static MopValue *
+log_one_plus (MopBuilder *b, MopValue *x)
+{
+  return with_series (b, x, mop_log (b, mop_affine (b, x, 1, 1)), -1.0 / 2, 1.0 / 3);
+}
+
+static MopValue *
+round_to_even (MopBuilder *b, MopValue *x)
+{
+  return mop_dtype_is_float (x->dtype) ? mop_round (b, x, MOP_ROUND_HALF_TO_EVEN) : x;
+}
+
+static MopValue *
+divide_truncating (MopBuilder *b, MopValue *x, MopValue *y)
+{
+  MopValue *quotient = mop_divide (b, x, y);
+
+  if (!mop_dtype_is_float (x->dtype))
+    return quotient;
+  return mop_multiply (b, mop_sign (b, quotient), mop_floor (b, mop_abs (b, quotient)));
+}
+
+/* The angle of the point (@y, @x): TensorFlow's order. */
+static MopValue *
+angle (MopBuilder *b, MopValue *x, MopValue *y)
+{
+  MopValue *half_turn = mop_select (b, mop_less (b, x, NUMBER (0)), NUMBER (-G_PI), NUMBER (G_PI));
+  MopValue *slope = mop_atan (b, unless_zero (b, x, mop_divide (b, x, y)));
+
+  return mop_select (b, mop_less (b, y, NUMBER (0)), mop_add (b, slope, half_turn), slope);
+}
+
+/* clang-format off */
+UNARY (elu,        mop_elu (b, x, 1))
+UNARY (erfc,       mop_affine (b, mop_erf (b, x), -1, 1))
+UNARY (expm1,      with_series (b, x, mop_affine (b, mop_exp (b, x), 1, -1), 1.0 / 2, 1.0 / 6))
+UNARY (is_inf,     mop_is_inf (b, x, TRUE, TRUE))
+UNARY (leaky_relu, mop_prelu (b, x, mop_as_vector (b, NUMBER (mop_get_float (call, "alpha", 0.2)))))
+UNARY (log1p,      log_one_plus (b, x))
+UNARY (reciprocal, mop_divide (b, NUMBER (1), x))
+UNARY (relu6,      mop_clamp (b, x, 0, 6))
+UNARY (round,      round_to_even (b, x))
+UNARY (rsqrt,      mop_power (b, x, NUMBER (-0.5)))
+UNARY (selu,       mop_selu (b, x, NUMBER (SELU_ALPHA), NUMBER (SELU_SCALE)))
+UNARY (square,     mop_multiply (b, x, x))
+
+BINARY (atan2,      angle (b, x, y))
+BINARY (clip,       mop_maximum (b, mop_minimum (b, x, mop_arg (call, 2)), y))
+BINARY (div_no_nan, unless_zero (b, y, mop_divide (b, x, y)))
+BINARY (floor_div,  mop_lower_floor_divide (b, x, y))
+BINARY (mul_no_nan, unless_zero (b, y, mop_multiply (b, x, y)))
+BINARY (near,       mop_less (b, mop_abs (b, mop_subtract (b, x, y)),
+                              NUMBER (mop_get_float (call, "tolerance", 1e-5))))
+BINARY (select,     mop_lower_select_rows (b, x, y, mop_arg (call, 2)))
+BINARY (trunc_div,  divide_truncating (b, x, y))
+BINARY (wrapping,   mop_lower_wrapping (b, (MopOp)call->row->variant, x, y))
+BINARY (xdivy,      unless_zero (b, x, mop_divide (b, x, y)))
+BINARY (xlog1py,    unless_zero (b, x, mop_multiply (b, x, log_one_plus (b, y))))
+BINARY (xlogy,      unless_zero (b, x, mop_multiply (b, x, mop_log (b, y))))
+/* clang-format on */
+
+static MopValue *
+translate_add_n (MopBuilder *b, MopCall *call)
+{
+  MopValue *sum = mop_arg (call, 0);
+
+  for (guint i = 1; i < call->n_args; i++)
+    sum = mop_lower_wrapping (b, MOP_OP_Add, sum, mop_arg (call, i));
+  return sum;
+}
+
+static MopValue *
+translate_bias_add (MopBuilder *b, MopCall *call)
+{
+  MopValue *x = mop_arg (call, 0), *bias = mop_arg (call, 1);
+
+  if (!mop_tf_is_channels_last (call))
+    bias = mop_along_axis (b, bias, 1, mop_need_rank (b, x));
+  return mop_add (b, x, bias);
+}
+
+static MopValue *
+translate_cast (MopBuilder *b, MopCall *call)
+{
+  MopValue *x = mop_arg (call, 0);
+  const MopRawAttr *to = mop_need_attr (call, "DstT", MOP_RAW_DTYPE);
+
+  if (to && mop_get_bool (call, "Truncate", FALSE) && mop_dtype_is_float (x->dtype)
+      && mop_dtype_is_float (to->dtype) && mop_dtype_bits (to->dtype) < mop_dtype_bits (x->dtype))
+    return mop_refuse (b, "the IR rounds floats that it narrows, and cannot truncate them");
+  return to ? mop_lower_cast (b, x, to->dtype) : x;
+}
+
+/* Without `incompatible_shape_error`, operands that do not broadcast are just unequal. Here they
+ * are an error all the same, never a wrong answer. */
+#define LENIENT .harmless = "incompatible_shape_error"
+
+/* clang-format off */
+const MopTranslator mop_tf_arithmetic[] = {
+  { "Abs",               0, MOP_SAME_AS (Abs) },
+  { "AccumulateNV2",     0, translate_add_n, .harmless = "shape" },
+  { "Acos",              0, MOP_SAME_AS (Acos) },
+  { "Acosh",             0, MOP_SAME_AS (Acosh) },
+  { "Add",               0, translate_wrapping, MOP_OP_Add },
+  { "AddN",              0, translate_add_n },
+  { "AddV2",             0, translate_wrapping, MOP_OP_Add },
+  { "ApproximateEqual",  0, translate_near },
+  { "Asin",              0, MOP_SAME_AS (Asin) },
+  { "Asinh",             0, MOP_SAME_AS (Asinh) },
+  { "Atan",              0, MOP_SAME_AS (Atan) },
+  { "Atan2",             0, translate_atan2 },
+  { "Atanh",             0, MOP_SAME_AS (Atanh) },
+  { "BiasAdd",           0, translate_bias_add },
+  { "BiasAddV1",         0, translate_bias_add },
+  { "BitwiseAnd",        0, MOP_SAME_AS (BitwiseAnd) },
+  { "BitwiseOr",         0, MOP_SAME_AS (BitwiseOr) },
+  { "BitwiseXor",        0, MOP_SAME_AS (BitwiseXor) },
+  { "Cast",              0, translate_cast, .harmless = "SrcT" },
+  { "Ceil",              0, MOP_SAME_AS (Ceiling) },
+  { "ClipByValue",       0, translate_clip },
+  { "Cos",               0, MOP_SAME_AS (Cos) },
+  { "Cosh",              0, MOP_SAME_AS (Cosh) },
+  { "Div",               0, MOP_SAME_AS (Divide) },
+  { "DivNoNan",          0, translate_div_no_nan },
+  { "Elu",               0, translate_elu },
+  { "Equal",             0, MOP_SAME_AS (Equal), LENIENT },
+  { "Erf",               0, MOP_SAME_AS (Erf) },
+  { "Erfc",              0, translate_erfc },
+  { "Exp",               0, MOP_SAME_AS (Exp) },
+  { "Expm1",             0, translate_expm1 },
+  { "Floor",             0, MOP_SAME_AS (Floor) },
+  { "FloorDiv",          0, translate_floor_div },
+  { "FloorMod",          0, MOP_SAME_AS (FloorMod) },
+  { "Greater",           0, MOP_SAME_AS (Greater) },
+  { "GreaterEqual",      0, MOP_SAME_AS (GreaterEqual) },
+  { "Inv",               0, translate_reciprocal },
+  { "Invert",            0, MOP_SAME_AS (BitwiseNot) },
+  { "IsFinite",          0, MOP_SAME_AS (IsFinite) },
+  { "IsInf",             0, translate_is_inf },
+  { "IsNan",             0, MOP_SAME_AS (IsNaN) },
+  { "LeakyRelu",         0, translate_leaky_relu },
+  { "LeftShift",         0, translate_wrapping, MOP_OP_BitwiseLeftShift },
+  { "Less",              0, MOP_SAME_AS (Less) },
+  { "LessEqual",         0, MOP_SAME_AS (LessEqual) },
+  { "Log",               0, MOP_SAME_AS (Log) },
+  { "Log1p",             0, translate_log1p },
+  { "LogicalAnd",        0, MOP_SAME_AS (LogicalAnd) },
+  { "LogicalNot",        0, MOP_SAME_AS (LogicalNot) },
+  { "LogicalOr",         0, MOP_SAME_AS (LogicalOr) },
+  { "Maximum",           0, MOP_SAME_AS (Maximum) },
+  { "Minimum",           0, MOP_SAME_AS (Minimum) },
+  { "Mod",               0, MOP_SAME_AS (Mod) },
+  { "Mul",               0, translate_wrapping, MOP_OP_Multiply },
+  { "MulNoNan",          0, translate_mul_no_nan },
+  { "Neg",               0, MOP_SAME_AS (Negative) },
+  { "NotEqual",          0, MOP_SAME_AS (NotEqual), LENIENT },
+  { "Pow",               0, MOP_SAME_AS (Power) },
+  { "RealDiv",           0, MOP_SAME_AS (Divide) },
+  { "Reciprocal",        0, translate_reciprocal },
+  { "Relu",              0, MOP_SAME_AS (Relu) },
+  { "Relu6",             0, translate_relu6 },
+  { "RightShift",        0, MOP_SAME_AS (BitwiseRightShift) },
+  { "Rint",              0, translate_round },
+  { "Round",             0, translate_round },
+  { "Rsqrt",             0, translate_rsqrt },
+  { "Select",            0, translate_select },
+  { "SelectV2",          0, MOP_SAME_AS (Select) },
+  { "Selu",              0, translate_selu },
+  { "Sigmoid",           0, MOP_SAME_AS (Sigmoid) },
+  { "Sign",              0, MOP_SAME_AS (Sign) },
+  { "Sin",               0, MOP_SAME_AS (Sin) },
+  { "Sinh",              0, MOP_SAME_AS (Sinh) },
+  { "Softplus",          0, MOP_SAME_AS (SoftPlus) },
+  { "Softsign",          0, MOP_SAME_AS (SoftSign) },
+  { "Sqrt",              0, MOP_SAME_AS (Sqrt) },
+  { "Square",            0, translate_square },
+  { "SquaredDifference", 0, MOP_SAME_AS (SquaredDifference) },
+  { "Sub",               0, translate_wrapping, MOP_OP_Subtract },
+  { "Tan",               0, MOP_SAME_AS (Tan) },
+  { "Tanh",              0, MOP_SAME_AS (Tanh) },
+  { "TruncateDiv",       0, translate_trunc_div },
+  { "TruncateMod",       0, MOP_SAME_AS (Mod) },
+  { "Xdivy",             0, translate_xdivy },
+  { "Xlog1py",           0, translate_xlog1py },
+  { "Xlogy",             0, translate_xlogy },
+  { NULL },
+};
+/* clang-format on */

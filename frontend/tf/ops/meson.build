@@ -1,0 +1,25 @@
+# FAMILY.c defines the table mop_tf_FAMILY.
+families = [
+  'arithmetic',
+  'control',
+  'generating',
+  'images',
+  'indexing',
+  'lists',
+  'loops',
+  'normalization',
+  'quantized',
+  'recurrent',
+  'reducing',
+  'segments',
+  'shaping',
+  'signal',
+  'windows',
+]
+
+rows = []
+foreach family : families
+  sources += files(family + '.c')
+  rows += 'FAMILY (@0@)'.format(family)
+endforeach
+configure_file(output: 'families.h', configuration: {'MOP_TF_FAMILIES(FAMILY)': ' '.join(rows)})

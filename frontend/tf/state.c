@@ -1,0 +1,113 @@
+/* Variables become constants, which is right only as long as nothing writes to them. A write has no
+ * result for anything to read, so it would be dropped unnoticed like an Assert. */
+#include "frontend/tf/reader.h"
+
+static gboolean
+is_write (const MopRawNode *node)
+{
+  return g_str_has_prefix (node->op, "Assign") || g_str_has_prefix (node->op, "ResourceScatter")
+         || g_str_has_prefix (node->op, "ResourceApply") || g_str_has_prefix (node->op, "Apply")
+         || mop_tf_is_among (node->op,
+                             "ResourceStridedSliceAssign StridedSliceAssign ScatterUpdate "
+                             "ScatterAdd ScatterSub ScatterNdUpdate ScatterNdAdd");
+}
+
+static void
+add_caller (GHashTable *callers, MopRawGraph *callee, MopRawNode *node)
+{
+  GSList *list = g_hash_table_lookup (callers, callee);
+
+  g_hash_table_steal (callers, callee);
+  g_hash_table_insert (callers, callee, g_slist_prepend (list, node));
+}
+
+/* In a function every write runs. Keeping it, and each call that leads to it, has it refused unless
+ * it lies in a branch that is never taken. Returns the functions that write. */
+static GHashTable *
+keep_writes (MopTfReader *reader)
+{
+  g_autoptr (GHashTable) callers =
+      g_hash_table_new_full (NULL, NULL, NULL, (GDestroyNotify)g_slist_free);
+  g_autoptr (GHashTable) homes = g_hash_table_new (NULL, NULL);
+  g_autoptr (GPtrArray) pending = g_ptr_array_new ();
+  GHashTable *writing = g_hash_table_new (NULL, NULL);
+
+  for (guint i = 0; i < reader->called->len; i++)
+    {
+      MopRawGraph *function = reader->called->pdata[i];
+
+      for (guint k = 0; k < function->nodes->len; k++)
+        {
+          MopRawNode *node = function->nodes->pdata[k];
+
+          node->keep = is_write (node);
+          if (node->keep && g_hash_table_add (writing, function))
+            g_ptr_array_add (pending, function);
+          if (node->callee)
+            {
+              add_caller (callers, node->callee, node);
+              g_hash_table_insert (homes, node, function);
+            }
+          for (const MopRawAttr *attr = node->attrs; attr; attr = attr->next)
+            if (attr->kind == MOP_RAW_GRAPH)
+              {
+                add_caller (callers, attr->graph, node);
+                g_hash_table_insert (homes, node, function);
+              }
+        }
+    }
+
+  for (guint i = 0; i < pending->len; i++)
+    for (const GSList *link = g_hash_table_lookup (callers, pending->pdata[i]); link;
+         link = link->next)
+      {
+        MopRawGraph *home = g_hash_table_lookup (homes, link->data);
+
+        ((MopRawNode *)link->data)->keep = TRUE;
+        if (g_hash_table_add (writing, home))
+          g_ptr_array_add (pending, home);
+      }
+  return writing;
+}
+
+static gboolean
+calls_any (const MopRawNode *node, GHashTable *functions)
+{
+  for (const MopRawAttr *attr = node->attrs; attr; attr = attr->next)
+    if (attr->kind == MOP_RAW_GRAPH && g_hash_table_contains (functions, attr->graph))
+      return TRUE;
+  return node->callee && g_hash_table_contains (functions, node->callee);
+}
+
+/* In the model's own graph a write runs when a node waits for it, or for a group that holds it. */
+void
+mop_tf_guard_state (MopTfReader *reader)
+{
+  const GPtrArray *nodes = mop_raw_get_graph (reader->model)->nodes;
+  g_autoptr (GHashTable) writing = keep_writes (reader);
+  g_autoptr (GHashTable) groups = g_hash_table_new (NULL, NULL); /* to a write that they hold */
+
+  for (guint i = 0; i < nodes->len; i++)
+    {
+      MopRawNode *node = nodes->pdata[i];
+      const MopTfNode *extra = mop_tf_node (node);
+      const MopRawNode *write = NULL;
+      GError *fault;
+
+      for (guint k = 0; k < extra->n_controls && !write; k++)
+        write = is_write (extra->controls[k]) || calls_any (extra->controls[k], writing)
+                    ? extra->controls[k]
+                    : g_hash_table_lookup (groups, extra->controls[k]);
+      if (!write)
+        continue;
+
+      g_hash_table_insert (groups, node, (gpointer)write);
+      fault = g_error_new (MOP_ERROR, MOP_ERROR_UNSUPPORTED,
+                           "it waits for node '%s' (%s), which changes a variable", write->name,
+                           write->op);
+      mop_raw_keep (reader->model, fault, (GDestroyNotify)g_error_free);
+      for (guint k = 0; k < node->n_outputs; k++)
+        if (node->outputs[k])
+          node->outputs[k]->fault = fault;
+    }
+}

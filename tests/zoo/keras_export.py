@@ -1,0 +1,145 @@
+"""Makes Keras networks into cases: python -m zoo.keras_export NAME...
+
+Each gets a folder with two cases, saved/ and frozen/, whose batch is dynamic.
+"""
+
+import json
+import os
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+os.environ |= {"TF_CPP_MIN_LOG_LEVEL": "3", "TF_ENABLE_ONEDNN_OPTS": "0"}
+
+import keras
+import numpy as np
+import tensorflow as tf
+import tf_keras
+from tensorflow.python.framework.convert_to_constants import convert_variables_to_constants_v2
+
+import zoo
+
+APPLICATIONS = {
+    "mobilenet-v2": "MobileNetV2",
+    "mobilenet-v3": "MobileNetV3Small",
+    "resnet50": "ResNet50",
+    "inception-v3": "InceptionV3",
+    "efficientnet-b0": "EfficientNetB0",
+    "efficientnet-v2": "EfficientNetV2B0",
+    "densenet": "DenseNet121",
+    "xception": "Xception",
+    "convnext": "ConvNeXtTiny",
+}
+
+
+def shufflenet(k: Any) -> Any:
+    """ShuffleNet v2, with the channel shuffle written as its TensorFlow ports write it."""
+    layers = k.layers
+
+    def conv(x: Any, filters: int, size: int = 1, strides: int = 1) -> Any:
+        x = layers.Conv2D(filters, size, strides, "same", use_bias=False)(x)
+        return layers.ReLU()(layers.BatchNormalization()(x))
+
+    def depthwise(x: Any, strides: int) -> Any:
+        x = layers.DepthwiseConv2D(3, strides, "same", use_bias=False)(x)
+        return layers.BatchNormalization()(x)
+
+    def unit(x: Any, half: int, strides: int) -> Any:
+        if strides == 1:
+            left, right = x[..., :half], x[..., half:]
+        else:
+            left, right = conv(depthwise(x, strides), half), x
+        x = layers.Concatenate()([left, conv(depthwise(conv(right, half), strides), half)])
+        space = tuple(x.shape[1:3])
+        x = layers.Permute((1, 2, 4, 3))(layers.Reshape((*space, 2, half))(x))
+        return layers.Reshape((*space, 2 * half))(x)
+
+    image = k.Input((224, 224, 3))
+    x = layers.MaxPool2D(3, 2, "same")(conv(image, 24, 3, 2))
+    for half, repeats in (58, 4), (116, 8), (232, 4):
+        for i in range(repeats):
+            x = unit(x, half, 2 if i == 0 else 1)
+    return k.Model(image, layers.Dense(1000)(layers.GlobalAveragePooling2D()(conv(x, 1024))))
+
+
+def stack(k: Any, cell: Any) -> Any:
+    steps = k.Input((None, 40))
+    x = k.layers.Bidirectional(cell(96, return_sequences=True))(steps)
+    x = cell(64)(cell(128, return_sequences=True)(x))
+    return k.Model(steps, k.layers.Dense(10)(x))
+
+
+def build(name: str) -> Any:
+    version, architecture = name.split("-", 1)
+    k = {"keras2": tf_keras, "keras3": keras}[version]
+    k.utils.set_random_seed(0)
+    if architecture in APPLICATIONS:
+        application = getattr(k.applications, APPLICATIONS[architecture])
+        return (
+            application(weights=None, classifier_activation=None)
+            if (architecture != "densenet" or k is keras)
+            else application(weights=None)
+        )
+    if architecture == "shufflenet":
+        return shufflenet(k)
+    return stack(k, getattr(k.layers, architecture.upper()))
+
+
+def roughen(model: Any, calibration: np.ndarray, random: np.random.Generator) -> None:
+    """Leaves no weight at its uniform first value, and gives the norms real statistics."""
+    for variable in model.trainable_variables:
+        value = variable.numpy()
+        if value.min() == value.max():
+            low, high = (-0.2, 0.2) if value.max() == 0 else (0.5, 1.2)
+            variable.assign(random.uniform(low, high, value.shape).astype(value.dtype))
+
+    norms = [layer for layer in model.layers if hasattr(layer, "moving_variance")]
+    for norm in norms:
+        norm.momentum = 0.0
+    model(calibration, training=True)
+    for norm in norms:
+        # A channel that happened to be constant must not amplify rounding errors.
+        variance = norm.moving_variance.numpy()
+        norm.moving_variance.assign(variance + variance.mean() / 50)
+
+
+def describe(folder: Path, model: str, inputs: dict[str, Any], expected: dict[str, Any]) -> None:
+    np.savez(folder / "inputs.npz", **inputs)
+    np.savez(folder / "expected.npz", **expected)
+    description = {"model": model, "reference": f"TensorFlow {tf.__version__}", "weights": "seeded"}
+    (folder / "case.json").write_text(json.dumps(description, indent=2) + "\n")
+
+
+def make(name: str, folder: Path) -> None:
+    model, random = build(name), np.random.default_rng(0)
+    shape = [size or 17 for size in model.input_shape[1:]]
+    samples = random.uniform(0, 255 if len(shape) == 3 else 1, (6, *shape)).astype(np.float32)
+    roughen(model, samples[:4], random)
+    x = samples[4:]
+
+    saved, frozen = folder / "saved", folder / "frozen"
+    if isinstance(model, keras.Model):
+        model.export(saved / "model", verbose=False)
+    else:
+        tf.saved_model.save(model, str(saved / "model"))
+    loaded = tf.saved_model.load(str(saved / "model"))
+    signature = loaded.signatures["serving_default"]
+    (key,) = signature.structured_input_signature[1]
+    ((output, y),) = signature(**{key: x}).items()
+    describe(saved, "model", {key: x}, {output: y.numpy()})
+
+    function = convert_variables_to_constants_v2(signature)
+    tf.io.write_graph(function.graph.as_graph_def(), str(frozen), "model.pb", as_text=False)
+    describe(
+        frozen, "model.pb", {function.inputs[0].name: x}, {function.outputs[0].name: y.numpy()}
+    )
+
+
+if __name__ == "__main__":
+    zoo.cache().mkdir(parents=True, exist_ok=True)
+    for chosen in sys.argv[1:]:
+        # Renamed when whole, so that an interrupted export never looks like a case.
+        with tempfile.TemporaryDirectory(dir=zoo.cache(), prefix=".") as scratch:
+            make(chosen, Path(scratch) / chosen)
+            (Path(scratch) / chosen).rename(zoo.cache() / chosen)
