@@ -20,8 +20,6 @@ both_precisions = pytest.mark.parametrize(
 def test_case(case, flags, relative):
     if not has_element(case.parser):
         pytest.skip(f"{case.parser} is not built")
-    if not (case.folder / "expected.npz").exists():
-        pytest.skip("the case has no expected outputs")
     case.judge(case.convert(*flags), relative)
 
 

@@ -11,6 +11,7 @@
 #define NEW .is_new = TRUE
 
 #define CUT_INSTEAD "convert the network as it is, or cut it with --input and --output"
+#define MERGE_THE_ARRAYS "save all the arrays in one .params file with mx.nd.save"
 #define WRITE_A_PLUGIN "custom layers are added by a Mop plug-in; see --extensions"
 
 /* clang-format off */
@@ -64,8 +65,6 @@ const MopFlag mop_flags[] = {
   { "mean_file", "FILE", PARSE, "Caffe: a mean image to subtract", .aliases = { "-mf" } },
   { "mean_file_offsets", "(X,Y)", PARSE, "Caffe: where to crop it", .aliases = { "-mo" } },
   { "input_symbol", "FILE", PARSE, "MXNet: the symbol .json" },
-  { "nd_prefix_name", "NAME", PARSE, "MXNet: the prefix of args.nd and auxs.nd" },
-  { "pretrained_model_name", "NAME", PARSE, "MXNet: the model that those amend" },
   { "counts", "FILE", PARSE, "Kaldi: subtract these priors, or with \"\" the model's own",
     .may_be_empty = TRUE },
   { "remove_output_softmax", SWITCH, PARSE, "Kaldi: drop the final softmax" },
@@ -104,6 +103,8 @@ const MopFlag mop_flags[] = {
   { "transform", "LIST", REFUSED, "apply it to the IR with OpenVINO's openvino.passes" },
   { "finegrain_fusing", "LIST", REFUSED, "use mop-launch with 'middle disable=PASS'" },
   { "tensorboard_logdir", "DIR", REFUSED, "draw the graph with mop-launch and dotsink" },
+  { "nd_prefix_name", "NAME", REFUSED, MERGE_THE_ARRAYS },
+  { "pretrained_model_name", "NAME", REFUSED, MERGE_THE_ARRAYS },
   { "save_params_from_nd", SWITCH, REFUSED, "Mop writes only the IR" },
   { "example_input", "X", REFUSED, "export a PyTorch model to ONNX first" },
   { NULL },

@@ -3,9 +3,11 @@
 case.json has `model` and `args` for mop-convert, both relative to the folder, and optionally
 `tolerance` (added to the usual one), `ordered` (outputs come in the order of expected.npz) and
 `detections` (only rows with a confidence count). inputs.npz and expected.npz are keyed by name.
+A case with no expected.npz must only run, and give finite `outputs`.
 """
 
 import json
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -27,7 +29,7 @@ PARSERS = {
 }
 
 
-def _confident(detections: np.ndarray) -> np.ndarray:
+def confident(detections: np.ndarray) -> np.ndarray:
     """Rows are (image, label, confidence, box); an image of -1 ends the list."""
     rows = detections.reshape(-1, 7)
     return rows[np.logical_and.accumulate(rows[:, 0] >= 0) & (rows[:, 2] > 0)]
@@ -60,10 +62,15 @@ class Case:
         return convert(self.model, *self.args, *args, cwd=self.folder)
 
     def judge(self, ir: IR, relative: float = SINGLE) -> None:
-        actual, expected = ir.infer(self.arrays("inputs")), self.arrays("expected")
+        actual = ir.infer(self.arrays("inputs"))
+        if not (self.folder / "expected.npz").exists():
+            assert all(np.isfinite(actual[name]).all() for name in self.description.get("outputs", actual))
+            warnings.warn(f"{self} has no expected.npz, so its values are unchecked", stacklevel=1)
+            return
+        expected = self.arrays("expected")
         if self.description.get("detections"):
-            actual = Outputs(actual.names, tuple(map(_confident, actual.arrays)))
-            expected = {name: _confident(array) for name, array in expected.items()}
+            actual = Outputs(actual.names, tuple(map(confident, actual.arrays)))
+            expected = {name: confident(array) for name, array in expected.items()}
         assert_outputs(
             actual,
             expected,
