@@ -1,1 +1,2 @@
 c_tests += ['frontend/driver', 'frontend/proto']
+c_tests += ['frontend/proto-text']
