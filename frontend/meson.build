@@ -2,11 +2,13 @@
 #   sources += custom_target(input: 'NAME.proto', kwargs: schema)
 # which makes "frontend/FORMAT/NAME.pb-c.h".
 formats = []
+# protoc compares paths as text, so the root is spelled as @INPUT@ is, in a subproject too.
+schema_root = ('@' + meson.project_source_root()).replace('@' + meson.global_source_root(), '@SOURCE_ROOT@')
 schema = {
   'output': ['@BASENAME@.pb-c.c', '@BASENAME@.pb-c.h'],
   'command': [
-    find_program('protoc-c'), '--proto_path', '@SOURCE_ROOT@',
-    '--c_out', '@BUILD_ROOT@', '@INPUT@',
+    find_program('protoc-c'), '--proto_path', schema_root,
+    '--c_out', meson.project_build_root(), '@INPUT@',
   ],
 }
 
