@@ -38,6 +38,24 @@ build_side (Side *side, const Side *first, MopCall *call, MopBranchFunc func, gp
   side->values = mop_items_flatten (&side->call, side->results, n_results);
 }
 
+/* Models that serve several kinds of input branch on which they got, and only one side fits it. */
+static void
+suggest_freezing (Side *side, const Side *other)
+{
+  g_autoptr (GError) error = NULL;
+
+  if (mop_builder_failed (other->body.b) || side->body.outer->outer)
+    return;
+  error = mop_builder_steal_error (side->body.b);
+  if (!error)
+    return;
+  mop_builder_set_origin (side->body.b, NULL, NULL);
+  mop_fail_with (side->body.b,
+                 g_error_new (error->domain, error->code,
+                              "%s; if this branch is never taken, freeze the inputs that decide it",
+                              error->message));
+}
+
 static gboolean
 differ_in_rank (const GPtrArray *these, const GPtrArray *those)
 {
@@ -65,6 +83,8 @@ build_if (MopCall *call, MopValue *condition, MopBranchFunc func, gpointer user_
   build_side (&then, NULL, call, func, user_data, n_results);
   build_side (&otherwise, &then, call, func, user_data, n_results);
   share_imports (&then, &otherwise);
+  suggest_freezing (&then, &otherwise);
+  suggest_freezing (&otherwise, &then);
   if (!mop_body_finish (&then.body, call, then.values)
       || !mop_body_finish (&otherwise.body, call, otherwise.values))
     return;

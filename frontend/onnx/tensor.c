@@ -1,4 +1,5 @@
 /* Element types, and tensors: in the file, beside it, or sparse. */
+#include "frontend/common/sparse.h"
 #include "frontend/onnx/reader.h"
 
 #define NONE (-1)
@@ -147,60 +148,6 @@ mop_onnx_read_tensor (MopOnnxReader *reader, const Mop__Onnx__Tensor *tensor, GE
   return read_listed (reader->proto, tensor, dtype, shape, error);
 }
 
-/* Sparse tensors. Only the positions are held in memory. */
-
-typedef struct
-{
-  MopTensor *values;
-  gint64 *positions; /* rising */
-} Sparse;
-
-static void
-sparse_free (gpointer data)
-{
-  Sparse *sparse = data;
-
-  mop_tensor_unref (sparse->values);
-  g_free (sparse->positions);
-  g_free (sparse);
-}
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC (Sparse, sparse_free)
-
-/* How many of the values lie before @position. */
-static gint64
-count_before (const Sparse *sparse, gint64 position)
-{
-  gint64 low = 0, high = sparse->values->count;
-
-  while (low < high)
-    {
-      gint64 middle = low + (high - low) / 2;
-
-      if (sparse->positions[middle] < position)
-        low = middle + 1;
-      else
-        high = middle;
-    }
-  return low;
-}
-
-static gboolean
-sparse_read (gpointer data, gint64 first, gint64 count, gpointer out, GError **error)
-{
-  const Sparse *sparse = data;
-  gsize size = mop_dtype_size (sparse->values->dtype);
-  gint64 start = count_before (sparse, first), n = count_before (sparse, first + count) - start;
-  g_autofree guint8 *values = g_malloc_n (n, size);
-
-  if (n > 0 && !mop_tensor_read (sparse->values, start, n, values, error))
-    return FALSE;
-  memset (out, 0, count * size);
-  for (gint64 i = 0; i < n; i++)
-    memcpy ((guint8 *)out + (sparse->positions[start + i] - first) * size, values + i * size, size);
-  return TRUE;
-}
-
 /* Turns each index, of one number for each of @sizes, into a position, in place. */
 static gboolean
 flatten_indices (gint64 *indices, gint64 n, MopInts sizes)
@@ -217,8 +164,6 @@ flatten_indices (gint64 *indices, gint64 n, MopInts sizes)
             return FALSE;
           position = position * sizes.at[axis] + index;
         }
-      if (i > 0 && position <= indices[i - 1])
-        return FALSE;
       indices[i] = position;
     }
   return TRUE;
@@ -232,23 +177,19 @@ mop_onnx_read_sparse_tensor (MopOnnxReader *reader, const Mop__Onnx__SparseTenso
   g_autoptr (MopTensor) values = mop_onnx_read_tensor (reader, message->values, error);
   g_autoptr (MopTensor) indices =
       values ? mop_onnx_read_tensor (reader, message->indices, error) : NULL;
-  g_autoptr (Sparse) sparse = NULL;
+  g_autofree gint64 *places = NULL;
   gint64 count;
 
   if (!indices || !mop_tensor_check_shape (values->dtype, shape, &count, error))
     return NULL;
-  if (count > (gint64)1 << 32)
-    return fail (error, MOP_ERROR_LIMIT, "it is sparse, and stands for more than 2^32 elements");
   sizes = indices->shape.n == 2 ? shape : (MopInts){ &count, 1 };
   if (sizes.n == 0 || indices->count != values->count * sizes.n)
     return fail (error, MOP_ERROR_INVALID, "its sparse indices do not match its values");
 
-  sparse = g_new (Sparse, 1);
-  *sparse = (Sparse){ mop_tensor_ref (values), g_new (gint64, indices->count) };
-  if (!mop_tensor_read_as (indices, MOP_I64, 0, indices->count, sparse->positions, error))
+  places = g_new (gint64, indices->count);
+  if (!mop_tensor_read_as (indices, MOP_I64, 0, indices->count, places, error))
     return NULL;
-  if (!flatten_indices (sparse->positions, values->count, sizes))
-    return fail (error, MOP_ERROR_INVALID, "its sparse indices are out of range or out of order");
-  return mop_tensor_new_computed (values->dtype, shape, sparse_read, g_steal_pointer (&sparse),
-                                  sparse_free);
+  if (!flatten_indices (places, values->count, sizes))
+    return fail (error, MOP_ERROR_INVALID, "its sparse indices are out of range");
+  return mop_tensor_new_sparse (shape, values, g_steal_pointer (&places), values->count, 1, error);
 }

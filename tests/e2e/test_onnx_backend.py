@@ -164,7 +164,7 @@ def test_the_list_keeps_our_promises():
 
 if __name__ == "__main__":
     chosen = [name for name in CASES if any(word in name for word in sys.argv[1:] or [""])]
-    tally = Counter()
+    tally: Counter[str] = Counter()
     with tempfile.TemporaryDirectory() as scratch:
         for case, result, why in outcomes(chosen, Path(scratch)):
             tally[result] += 1

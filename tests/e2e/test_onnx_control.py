@@ -30,7 +30,10 @@ def test_branches_capture_tensors_and_weights_from_any_depth():
                 s = If(q) <then_branch = c () => (float[N,3] u) { u = MatMul(r, w) },
                            else_branch = d () => (float[N,3] v) { v = Neg(x) }>
                 t = Identity(x)
-            }, else_branch = b () => (float[N,3] e, float[3,3] f) { e = Add(x, x)  f = Identity(w) }>
+            }, else_branch = b () => (float[N,3] e, float[3,3] f) {
+                e = Add(x, x)
+                f = Identity(w)
+            }>
         }""",
         w=rand(3, 3),
     )
@@ -48,6 +51,18 @@ def test_a_known_condition_hides_the_other_branch():
     )
     x = rand(2)
     assert "If" not in check(model, inputs={"x": x}, expected={"y": np.maximum(x, 0)}).layers
+
+
+def test_a_branch_that_cannot_work_suggests_freezing():
+    model = graph(
+        """(float[2] x, bool p) => (y) {
+            y = If(p) <then_branch = a () => (s) { s = Relu(x) },
+                       else_branch = b () => (t) { t = Add(x, w) }>
+        }""",
+        w=rand(3),
+    )
+    assert "freeze the inputs that decide it" in refusal(model)
+    convert(model, "--freeze_placeholder_with_value=p->True")
 
 
 SQUEEZE_IF_ONE = """
@@ -107,7 +122,8 @@ def test_a_loop_that_never_runs_gives_its_first_values(n, go, frozen):
 def test_a_loop_translates_its_body_for_every_shape_that_it_will_see():
     model = graph(
         """(float[1] x) => (y) {
-            y = Loop(four, yes, x) <body = turn (int64 i, bool c, float[M] a) => (bool d, float[K] b) {
+            y = Loop(four, yes, x) <body = turn (int64 i, bool c, float[M] a)
+                => (bool d, float[K] b) {
                 n = Size(a)
                 f = Cast<to = 1>(n)
                 more = Mul(a, f)

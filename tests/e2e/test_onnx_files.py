@@ -24,7 +24,21 @@ def check_weight(model, values):
 
 @pytest.mark.parametrize(
     "kind",
-    "FLOAT DOUBLE FLOAT16 BFLOAT16 INT64 INT32 INT16 INT8 INT4 UINT64 UINT32 UINT8 BOOL".split(),
+    [
+        "FLOAT",
+        "DOUBLE",
+        "FLOAT16",
+        "BFLOAT16",
+        "INT64",
+        "INT32",
+        "INT16",
+        "INT8",
+        "INT4",
+        "UINT64",
+        "UINT32",
+        "UINT8",
+        "BOOL",
+    ],
 )
 def test_weights_in_typed_fields(kind):
     low = -7 if kind.startswith(("INT", "FLOAT")) else 0
