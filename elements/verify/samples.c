@@ -198,7 +198,7 @@ mop_samples_compare (MopTensor *actual, MopTensor *expected, MopDifference *diff
 {
   gboolean same_shape = mop_ints_equal (actual->shape, expected->shape);
 
-  *difference = (MopDifference){ same_shape ? 0 : INFINITY, 0, same_shape };
+  *difference = (MopDifference){ same_shape };
   for (gint64 first = 0; same_shape && first < actual->count; first += CHUNK)
     {
       gint64 count = MIN (CHUNK, actual->count - first);
@@ -210,5 +210,6 @@ mop_samples_compare (MopTensor *actual, MopTensor *expected, MopDifference *diff
       for (gint64 i = 0; i < count; i++)
         compare_numbers (got[i], wanted[i], difference);
     }
+  difference->share = difference->error == 0 ? 0 : difference->error / difference->magnitude;
   return TRUE;
 }

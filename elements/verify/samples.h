@@ -15,9 +15,10 @@ gboolean mop_samples_complete (GPtrArray *samples, MopNodes parameters, gdouble 
 
 typedef struct
 {
-  gdouble error;     /* the largest; infinite if a NaN, an infinity or the shape differs */
-  gdouble magnitude; /* the largest finite one that is expected */
-  gboolean same_shape;
+  gboolean same_shape; /* if not, the rest is 0 */
+  gdouble error;       /* the largest; infinite if a NaN or an infinity differs */
+  gdouble magnitude;   /* the largest finite one that is expected */
+  gdouble share;       /* their ratio */
 } MopDifference;
 
 gboolean mop_samples_compare (MopTensor *actual, MopTensor *expected, MopDifference *difference,

@@ -105,34 +105,38 @@ infer (const Exam *exam, MopGraph *graph, GError **error)
   return mop_runtime_infer (exam->verify->runtime, graph, exam->inputs, &work, error);
 }
 
+static char *
+describe_difference (const MopDifference *difference, const char *whose, gdouble tolerance)
+{
+  if (!difference->same_shape)
+    return g_strdup_printf ("has another shape than %s", whose);
+  if (difference->share > tolerance)
+    return g_strdup_printf ("differs from %s by %.2g (%.2g of its largest value; %g is allowed)",
+                            whose, difference->error, difference->share, tolerance);
+  if (difference->magnitude == 0)
+    return g_strdup_printf ("equals %s, but has no finite number other than 0", whose);
+  return g_strdup_printf ("is within %.2g of %s (%.2g of its largest value)", difference->error,
+                          whose, difference->share);
+}
+
 static gboolean
 compare (Exam *exam, const char *name, MopTensor *actual, MopTensor *wanted, const char *whose,
          GError **error)
 {
+  g_autofree char *verdict = NULL;
   MopDifference difference;
 
   if (!mop_samples_compare (actual, wanted, &difference, error))
     return FALSE;
 
-  gdouble share = difference.error == 0 ? 0 : difference.error / difference.magnitude;
-  g_autofree char *text =
-      !difference.same_shape
-          ? g_strdup_printf ("output '%s' has another shape than %s", name, whose)
-      : difference.magnitude == 0 && share == 0
-          ? g_strdup_printf ("output '%s' equals %s, but has no finite number other than 0", name,
-                             whose)
-          : g_strdup_printf ("output '%s' is within %.2g of %s (%.2g of its largest value)", name,
-                             difference.error, whose, share);
-
-  if (share <= exam->tolerance)
-    g_ptr_array_add (exam->report, g_steal_pointer (&text));
-  else if (!difference.same_shape)
-    g_set_error_literal (error, MOP_ERROR, MOP_ERROR_INVALID, text);
-  else
-    g_set_error (error, MOP_ERROR, MOP_ERROR_INVALID,
-                 "output '%s' differs from %s by %.2g (%.2g of its largest value; %g is allowed)",
-                 name, whose, difference.error, share, exam->tolerance);
-  return share <= exam->tolerance;
+  verdict = describe_difference (&difference, whose, exam->tolerance);
+  if (!difference.same_shape || difference.share > exam->tolerance)
+    {
+      g_set_error (error, MOP_ERROR, MOP_ERROR_INVALID, "output '%s' %s", name, verdict);
+      return FALSE;
+    }
+  g_ptr_array_add (exam->report, g_strdup_printf ("output '%s' %s", name, verdict));
+  return TRUE;
 }
 
 /* Whether @graph gives the right answers; the error says how it does not. */

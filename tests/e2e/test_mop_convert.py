@@ -1,11 +1,13 @@
 """The command line of mop-convert: what scripts written for mo and ovc rely on."""
 
+import os
 import re
 import shutil
+import subprocess
 
 import pytest
 
-from harness import IR, ROOT, check, convert, run, save
+from harness import IR, ROOT, check, convert, program, run, save
 from zoo import sample
 
 PLAIN = "filesrc location=net.onnx ! parse ! middle ! back ! irsink location=net.xml"
@@ -135,6 +137,15 @@ def test_progress_without_a_terminal_comes_in_lines(folder):
     said = run("mop-convert", "net.onnx", "--progress", cwd=folder).stderr
     assert said.endswith("100%\n")
     assert "\r" not in said
+
+
+def test_progress_on_a_terminal_is_a_bar_that_goes_away(folder):
+    screen, terminal = os.openpty()
+    command = [program("mop-convert"), "net.onnx", "--progress"]
+    subprocess.run(command, cwd=folder, stdout=subprocess.DEVNULL, stderr=terminal, check=True)
+    os.close(terminal)
+    with open(screen, "rb", buffering=0) as shown:
+        assert shown.read(65536).endswith(b"[" + b"#" * 30 + b"] 100%\r\x1b[K")
 
 
 def test_failure_says_nothing_of_success(folder):
