@@ -43,6 +43,30 @@ drop_late_windows (MopBuilder *b, MopValue *y, MopValue *x, const MopPoolSpec *s
   return y;
 }
 
+/* The padding at the end under which rounding down gives the windows of rounding up. */
+static MopInts
+pad_for_rounding (const MopPoolSpec *spec, gint64 *pads)
+{
+  const MopWindow *w = &spec->window;
+
+  for (guint i = 0; i < spec->kernel.n; i++)
+    pads[i] = w->pads_end.at[i] + (spec->rounding ? w->strides.at[i] - 1 : 0);
+  return (MopInts){ pads, spec->kernel.n };
+}
+
+/* Rounding up lets even the first window overhang, which the runtime's pooling does not. */
+static gboolean
+first_overhangs (const MopValue *x, const MopPoolSpec *spec)
+{
+  const MopWindow *w = &spec->window;
+
+  for (guint i = 0; i < spec->kernel.n && spec->rounding; i++)
+    if (mop_dim_of (x, i + 2).max
+        < mop_window_span (w, i, spec->kernel.at[i]) - w->pads_begin.at[i] - w->pads_end.at[i])
+      return TRUE;
+  return FALSE;
+}
+
 /* Sums each window of every channel, as a convolution with ones. */
 static MopValue *
 sum_windows (MopBuilder *b, MopValue *x, const MopPoolSpec *spec)
@@ -50,16 +74,12 @@ sum_windows (MopBuilder *b, MopValue *x, const MopPoolSpec *spec)
   const MopWindow *w = &spec->window;
   guint n = spec->kernel.n;
   gint64 pads_end[MOP_MAX_SPATIAL];
-
-  for (guint i = 0; i < n; i++)
-    pads_end[i] = w->pads_end.at[i] + (spec->rounding ? w->strides.at[i] - 1 : 0);
-
   MopValue *ones = mop_full (
       b, MOP_CONCAT (b, 0, MOP_VECTOR (b, 1, 1), mop_vector (b, spec->kernel)), x->dtype, 1);
   MopValue *planes = mop_reshape (
       b, x, MOP_CONCAT (b, 0, MOP_VECTOR (b, -1, 1), mop_size_range (b, x, 2, n + 2)), FALSE);
   MopValue *sums = mop_convolution (b, planes, ones, w->strides, w->pads_begin,
-                                    (MopInts){ pads_end, n }, w->auto_pad, w->dilations);
+                                    pad_for_rounding (spec, pads_end), w->auto_pad, w->dilations);
 
   return mop_reshape (
       b, sums, MOP_CONCAT (b, 0, mop_size_range (b, x, 0, 2), mop_size_range (b, sums, 2, n + 2)),
@@ -97,7 +117,8 @@ average_windows (MopBuilder *b, MopValue *x, const MopPoolSpec *spec)
           || !mop_ints_all_are (w->pads_end, 0));
 
   /* AvgPool has no dilations, and if it counts the padding it counts the overhang too. */
-  if (!mop_ints_all_are (w->dilations, 1) || (counts_padding && spec->rounding))
+  if (!mop_ints_all_are (w->dilations, 1) || (counts_padding && spec->rounding)
+      || first_overhangs (x, spec))
     return mop_divide (b, sum_windows (b, x, spec), count_windows (b, x, spec));
   return mop_avg_pool (b, x, w->strides, w->pads_begin, w->pads_end, w->auto_pad, spec->kernel,
                        native_rounding (spec), !counts_padding);
@@ -107,7 +128,11 @@ static MopValue *
 pool_windows (MopBuilder *b, MopValue *x, const MopPoolSpec *spec)
 {
   const MopWindow *w = &spec->window;
+  gint64 pads_end[MOP_MAX_SPATIAL];
 
+  if (spec->kind == MOP_POOL_MAX && first_overhangs (x, spec))
+    return mop_max_pool (b, x, w->strides, w->pads_begin, pad_for_rounding (spec, pads_end),
+                         w->auto_pad, w->dilations, spec->kernel, MOP_ROUNDING_FLOOR, MOP_I64, 0);
   if (spec->kind == MOP_POOL_MAX)
     return mop_max_pool (b, x, w->strides, w->pads_begin, w->pads_end, w->auto_pad, w->dilations,
                          spec->kernel, native_rounding (spec), MOP_I64, 0);
