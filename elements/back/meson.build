@@ -4,7 +4,9 @@ sources += files(
   'guard-generators.c',
   'guard-attention.c',
   'guard-permutations.c',
+  'guard-reductions.c',
   'guard-tied-filters.c',
+  'guard-tied-matrices.c',
   'lower.c',
   'shuffle-channel.c',
 )

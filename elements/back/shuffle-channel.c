@@ -51,6 +51,8 @@ recognize_shuffle (MopBuilder *b, const MopMatch *m)
 
   if (axis < 0 || !only_splits (&mop_root (m)->outputs[0], split, axis))
     return mop_decline (m, "it does more than swap the halves of one axis and join them");
+  if (!mop_dim_is_fixed (mop_dim_of (split, axis)))
+    return mop_decline (m, "the number of groups follows from the input's size");
   /* Sizes that were computed in another way cannot be proven to be those of x; the last Reshape
    * then comes first, if its target does not refer to its operand. */
   if (!only_splits (x, split, axis))

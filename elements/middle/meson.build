@@ -27,6 +27,7 @@ sources += files(
   'recognize-layer-norm.c',
   'recognize-mish.c',
   'recognize-prelu.c',
+  'recognize-roll.c',
   'recognize-swish.c',
   'remove-no-ops.c',
   'simplify-shapes.c',
@@ -37,4 +38,5 @@ sources += files(
   'static-shape.c',
   'swap-axes-to-reshape.c',
   'unflatten-transpose.c',
+  'unstack-heads.c',
 )

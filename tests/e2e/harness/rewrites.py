@@ -1,11 +1,13 @@
 """Judges passes by numbers: optimized against unoptimized, both on the real runtime."""
 
+import re
 import shlex
 import tempfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
+import openvino as ov
 
 from harness.compare import assert_close
 from harness.ir import IR
@@ -50,9 +52,19 @@ def make_inputs(ir: IR, shapes: Shapes = ()) -> Tensors:
     return arrays
 
 
+def fit(ir: IR, inputs: Tensors) -> None:
+    """Like Model.reshape(), less its guesses at how to mend constant Reshape targets."""
+    for parameter, array in zip(ir.model.get_parameters(), inputs, strict=True):
+        parameter.set_partial_shape(ov.PartialShape(array.shape))
+    ir.model.validate_nodes_and_infer_types()
+
+
 def run_as_written(ir: IR, inputs: Tensors) -> Tensors:
     """Asks for every value as an output, which keeps the runtime's own fusions out of the answer."""
     ir = IR(ir.xml)
+    ports = zip(ir.model.inputs, inputs, strict=True)
+    if not all(port.get_partial_shape().compatible(ov.PartialShape(x.shape)) for port, x in ports):
+        fit(ir, inputs)
     n_outputs = len(ir.model.outputs)
     interface = ("Parameter", "Constant", "Result")
     steps = [op for op in ir.model.get_ordered_ops() if op.get_type_name() not in interface]
@@ -88,3 +100,21 @@ def assert_same_numbers(text: str, *pipelines: str, shapes: Shapes = ()) -> None
             fault = find_fault(run_as_written, ir, inputs, expected)
         if fault:
             raise fault
+
+
+def assert_same_when_resized(text: str, trials: Sequence[Shapes]) -> None:
+    """Reshaped to each of `trials` for which the graph is valid, the optimized IR is still right."""
+    (optimized,) = convert_text(text, OPTIMIZED)
+    for shapes in trials:
+        try:
+            (plain,) = convert_text(with_input_shapes(text, shapes), UNOPTIMIZED)
+        except AssertionError:
+            continue
+        inputs = make_inputs(plain)
+        if fault := find_fault(run_as_written, optimized, inputs, run_as_written(plain, inputs)):
+            raise fault
+
+
+def with_input_shapes(text: str, shapes: Shapes) -> str:
+    remaining = iter(shapes)
+    return re.sub(r"(?m)^(input .*)\[.*\]", lambda line: f"{line[1]}{next(remaining)}", text)

@@ -1,0 +1,67 @@
+/* OpenVINO fuses two things wrongly into a reduction. These spellings mean the same, and it leaves
+ * them alone. */
+#include "elements/middle/common/spellings.h"
+
+#define MAX_FUSED_STEPS 16
+
+/* Whether a constant of several numbers meets @value in the elementwise steps that follow it. */
+static gboolean
+meets_uneven_constant (const MopValue *value)
+{
+  for (guint n = 0; n < MAX_FUSED_STEPS && value->n_uses == 1; n++)
+    {
+      const MopNode *step = value->uses->user;
+      gboolean restores_axis = mop_node_has (step, MOP_RESHAPES) && mop_rank (value) == 2
+                               && mop_rank (step->outputs) == 3;
+
+      if (!mop_node_has (step, MOP_ELEMENTWISE) && !restores_axis)
+        return step->op == MOP_OP_BatchNormInference;
+      for (guint i = 0; i < step->n_inputs && !restores_axis; i++)
+        if (mop_input (step, i)->tensor != NULL && mop_input (step, i)->tensor->count > 1)
+          return TRUE;
+      value = step->outputs;
+    }
+  return FALSE;
+}
+
+/* After a reduction of [batch, channels, length] along its length, a scale or shift for each
+ * channel is right for the first of the batch only. With a fourth axis it is right for all. */
+static MopValue *
+keep_steps_out (MopBuilder *b, const MopMatch *m)
+{
+  const MopNode *reduce = mop_root (m);
+  MopValue *x = mop_bound (m, "x"), *axes = mop_bound (m, "axes");
+  gint64 axis;
+
+  if (mop_rank (x) != 3 || !mop_value_get_int (axes, &axis) || (axis != 2 && axis != -1)
+      || !meets_uneven_constant (reduce->outputs))
+    return NULL;
+
+  MopValue *operands[] = { mop_add_axes (b, x, MOP_INTS (3)), MOP_VECTOR (b, 2, 3) };
+  MopValue *y = mop_rebuild (b, reduce, operands);
+
+  return MOP_ATTRS (reduce, Reduce)->keep_dims ? mop_drop_axes (b, y, MOP_INTS (3)) : y;
+}
+
+/* When it moves new axes of 1 behind a reduction that keeps its axes, they land in the wrong place.
+ * It does not move those that are reduced, which for them changes nothing. */
+static MopValue *
+reduce_new_axes (MopBuilder *b, const MopMatch *m)
+{
+  MopValue *wide = mop_bound (m, "wide");
+  guint reduced = mop_get_kept_axes (mop_root (m)->outputs, mop_root (m)->op), units = 0;
+
+  if (reduced == 0 || mop_rank (wide) <= mop_rank (mop_input (wide->node, 0)))
+    return NULL;
+  for (gint axis = g_bit_nth_lsf (reduced, -1); axis < mop_rank (wide); axis++)
+    units |= (guint)mop_dim_same (mop_dim_of (wide, axis), mop_dim (1)) << axis;
+  if ((units & ~reduced) == 0)
+    return NULL;
+  return mop_rebuild_with_input (b, mop_root (m), 1, mop_axes_of_set (b, reduced | units));
+}
+
+MOP_DEFINE_PASS (guard_reductions, "guard-reductions",
+                 "Spell reductions so that OpenVINO does not fuse their neighbours wrongly",
+                 .mandatory = TRUE, .run_after = MOP_PASSES ("finish"),
+                 MOP_RULES ({ "@reduces(wide:Unsqueeze|Reshape*, _)", reduce_new_axes },
+                            { "@reduces(x, axes:known)", keep_steps_out }));
