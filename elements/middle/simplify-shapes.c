@@ -64,12 +64,22 @@ offer (Numbering *n, const MopDim *number, Source source)
                           g_memdup2 (&source, sizeof source));
 }
 
+/* The runtime fuses elementwise ops into the layer before them. A ShapeOf inside such a chain stops
+ * that, and between a quantized convolution and its bias it makes the result wrong. */
+static gboolean
+is_inside_chain (const MopValue *value)
+{
+  return value->node->n_inputs > 0 && value->n_uses == 1
+         && mop_node_has (value->uses->user, MOP_ELEMENTWISE);
+}
+
 static void
 offer_numbers (Numbering *n, MopValue *value)
 {
   const MopValue *operand = mop_input (value->node, 0);
 
-  if (!operand || operand->shape.dims != value->shape.dims)
+  if (!is_inside_chain (value)
+      && (!operand || operand->shape.dims != value->shape.dims || is_inside_chain (operand)))
     for (gint i = 0; i < mop_rank (value); i++)
       offer (n, &value->shape.dims[i], (Source){ value, i, TRUE });
   for (gint i = 0; is_list (value) && i < mop_value_count_elements (value); i++)

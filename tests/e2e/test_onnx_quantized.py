@@ -75,6 +75,20 @@ class Samples(quantization.CalibrationDataReader):
         return next(self.batches, None)
 
 
+def quantized(model, folder, form, per_channel):
+    onnx.save(model, folder / "float.onnx")
+    quantization.quantize_static(
+        folder / "float.onnx",
+        folder / "int8.onnx",
+        Samples(),
+        quant_format=quantization.QuantFormat[form],
+        activation_type=quantization.QuantType.QUInt8,
+        per_channel=per_channel,
+        reduce_range=True,
+    )
+    return onnx.load(folder / "int8.onnx")
+
+
 @pytest.mark.parametrize("form", ["QDQ", "QOperator"])
 @pytest.mark.parametrize("per_channel", [False, True])
 def test_a_quantized_network_runs_in_int8(form, per_channel, tmp_path):
@@ -99,20 +113,30 @@ def test_a_quantized_network_runs_in_int8(form, per_channel, tmp_path):
         e=rand(10, 32),
         h=rand(10),
     )
-    onnx.save(model, tmp_path / "float.onnx")
-    quantization.quantize_static(
-        tmp_path / "float.onnx",
-        tmp_path / "int8.onnx",
-        Samples(),
-        quant_format=quantization.QuantFormat[form],
-        activation_type=quantization.QuantType.QUInt8,
-        per_channel=per_channel,
-        reduce_range=True,
-    )
     # A sum that lands between two levels may round either way, and there are 255 of them.
-    ir = check(onnx.load(tmp_path / "int8.onnx"), relative=3 / 255)
+    ir = check(quantized(model, tmp_path, form, per_channel), relative=3 / 255)
     assert kernels(ir, "Convolution") == ["u8", "u8"]
     assert kernels(ir, "FullyConnected") == ["u8"]
+
+
+def test_sizes_read_after_a_quantized_convolution(tmp_path):
+    """They must not be read from between the convolution and its bias."""
+    model = graph(
+        """(float[N,8,H,W] x) => (float[N,2,4,P,Q] y) {
+            a = Conv<group=8, strides=[2,2]>(x, d, b)
+            c = Conv(a, w, b)
+            sizes = Shape<start=2>(c)
+            target = Concat<axis=0>(front, sizes)
+            y = Reshape(c, target)
+        }""",
+        d=rand(8, 1, 3, 3),
+        w=rand(8, 8, 1, 1),
+        b=rand(8),
+        front=[0, 2, 4],
+    )
+    check(
+        quantized(model, tmp_path, "QDQ", True), inputs={"x": rand(2, 8, 9, 11)}, relative=3 / 255
+    )
 
 
 @sweep(10, 80)

@@ -32,43 +32,42 @@ finish (MopBuilder *b, MopValue *y, gint rank, const MopConvolutionSpec *spec)
 }
 
 MopValue *
-mop_lower_convolution (MopBuilder *b, MopValue *x, MopValue *filter,
-                       const MopConvolutionSpec *given)
+mop_lower_convolution (MopBuilder *b, MopValue *x, MopValue *filter, const MopConvolutionSpec *spec)
 {
-  MopConvolutionSpec spec = *given;
-  const MopWindow *w = &spec.window;
-  gint rank = complete (b, x, filter, &spec);
+  MopConvolutionSpec full = *spec;
+  const MopWindow *w = &full.window;
+  gint rank = complete (b, x, filter, &full);
 
   if (rank == 0)
     return mop_fail (b, "the convolution is malformed");
   x = mop_enter_layout (b, x, rank, w->channels_last);
-  if (spec.groups > 1)
-    filter = split_groups (b, filter, spec.groups, rank);
+  if (full.groups > 1)
+    filter = split_groups (b, filter, full.groups, rank);
 
-  MopValue *y = (spec.groups > 1 ? mop_group_convolution : mop_convolution) (
+  MopValue *y = (full.groups > 1 ? mop_group_convolution : mop_convolution) (
       b, x, filter, w->strides, w->pads_begin, w->pads_end, w->auto_pad, w->dilations);
 
-  return finish (b, y, rank, &spec);
+  return finish (b, y, rank, &full);
 }
 
 MopValue *
 mop_lower_deformable_convolution (MopBuilder *b, MopValue *x, MopValue *filter, MopValue *offsets,
                                   MopValue *mask, gint64 offset_groups, gboolean hard_edge,
-                                  const MopConvolutionSpec *given)
+                                  const MopConvolutionSpec *spec)
 {
-  MopConvolutionSpec spec = *given;
-  const MopWindow *w = &spec.window;
+  MopConvolutionSpec full = *spec;
+  const MopWindow *w = &full.window;
 
-  if (complete (b, x, filter, &spec) != 4)
+  if (complete (b, x, filter, &full) != 4)
     return mop_refuse (b, "the IR has deformable convolutions over two axes only");
 
   MopValue *y = mop_deformable_convolution (
       b, mop_enter_layout (b, x, 4, w->channels_last),
       mop_enter_layout (b, offsets, 4, w->channels_last), filter,
       mask ? mop_enter_layout (b, mask, 4, w->channels_last) : NULL, w->strides, w->pads_begin,
-      w->pads_end, w->auto_pad, w->dilations, spec.groups, offset_groups, !hard_edge);
+      w->pads_end, w->auto_pad, w->dilations, full.groups, offset_groups, !hard_edge);
 
-  return finish (b, y, 4, &spec);
+  return finish (b, y, 4, &full);
 }
 
 /* Transposed convolutions
@@ -171,19 +170,19 @@ crop_to_sizes (MopBuilder *b, MopValue *x, MopValue *full, const MopConvolutionS
 
 MopValue *
 mop_lower_transposed_convolution (MopBuilder *b, MopValue *x, MopValue *filter,
-                                  const MopConvolutionSpec *given)
+                                  const MopConvolutionSpec *spec)
 {
-  MopConvolutionSpec spec = *given;
-  gint rank = complete (b, x, filter, &spec);
+  MopConvolutionSpec full = *spec;
+  gint rank = complete (b, x, filter, &full);
   Margins margins;
 
-  if (rank == 0 || !mop_window_complete_list (b, "output pads", &spec.output_padding, rank - 2, 0))
+  if (rank == 0 || !mop_window_complete_list (b, "output pads", &full.output_padding, rank - 2, 0))
     return mop_fail (b, "the convolution is malformed");
-  x = mop_enter_layout (b, x, rank, spec.window.channels_last);
+  x = mop_enter_layout (b, x, rank, full.window.channels_last);
 
-  MopValue *y = find_margins (x, filter, &spec, &margins)
-                    ? spread (b, x, filter, &spec, &margins)
-                    : crop_to_sizes (b, x, spread (b, x, filter, &spec, &(Margins){ 0 }), &spec);
+  MopValue *y = find_margins (x, filter, &full, &margins)
+                    ? spread (b, x, filter, &full, &margins)
+                    : crop_to_sizes (b, x, spread (b, x, filter, &full, &(Margins){ 0 }), &full);
 
-  return finish (b, y, rank, &spec);
+  return finish (b, y, rank, &full);
 }

@@ -150,27 +150,27 @@ pool_whole (MopBuilder *b, MopValue *x, MopPoolKind kind)
 }
 
 MopValue *
-mop_lower_pool (MopBuilder *b, MopValue *x, const MopPoolSpec *given)
+mop_lower_pool (MopBuilder *b, MopValue *x, const MopPoolSpec *spec)
 {
-  MopPoolSpec spec = *given;
-  gboolean whole = spec.kernel.n == 0;
-  gint rank = whole ? mop_rank (x) : (gint)spec.kernel.n + 2;
+  MopPoolSpec full = *spec;
+  gboolean whole = full.kernel.n == 0;
+  gint rank = whole ? mop_rank (x) : (gint)full.kernel.n + 2;
 
-  if (!whole && !complete (b, &spec))
+  if (!whole && !complete (b, &full))
     return mop_fail (b, "the pooling is malformed");
-  if (spec.kind == MOP_POOL_NORM && !(spec.power > 0))
-    return mop_fail (b, "the power of a norm must be positive, not %g", spec.power);
+  if (full.kind == MOP_POOL_NORM && !(full.power > 0))
+    return mop_fail (b, "the power of a norm must be positive, not %g", full.power);
 
-  x = mop_enter_layout (b, x, rank, spec.window.channels_last);
-  if (spec.kind == MOP_POOL_NORM)
-    x = mop_power (b, mop_abs (b, x), mop_scalar_like (b, x, spec.power));
+  x = mop_enter_layout (b, x, rank, full.window.channels_last);
+  if (full.kind == MOP_POOL_NORM)
+    x = mop_power (b, mop_abs (b, x), mop_scalar_like (b, x, full.power));
 
-  MopValue *y = whole ? pool_whole (b, x, spec.kind)
-                      : drop_late_windows (b, pool_windows (b, x, &spec), x, &spec);
+  MopValue *y = whole ? pool_whole (b, x, full.kind)
+                      : drop_late_windows (b, pool_windows (b, x, &full), x, &full);
 
-  if (spec.kind == MOP_POOL_NORM)
-    y = mop_power (b, y, mop_scalar_like (b, y, 1 / spec.power));
-  return mop_leave_layout (b, y, rank, spec.window.channels_last);
+  if (full.kind == MOP_POOL_NORM)
+    y = mop_power (b, y, mop_scalar_like (b, y, 1 / full.power));
+  return mop_leave_layout (b, y, rank, full.window.channels_last);
 }
 
 /* @table, which is shaped like @x, with the SAME padding that @x needs. */
@@ -223,19 +223,19 @@ locate_maxima (MopBuilder *b, MopValue *x, const MopPoolSpec *spec, MopValue **p
 }
 
 MopValue *
-mop_lower_max_pool (MopBuilder *b, MopValue *x, const MopPoolSpec *given, MopValue **positions)
+mop_lower_max_pool (MopBuilder *b, MopValue *x, const MopPoolSpec *spec, MopValue **positions)
 {
-  MopPoolSpec spec = *given;
-  gboolean channels_last = spec.window.channels_last;
-  gint rank = (gint)spec.kernel.n + 2;
+  MopPoolSpec full = *spec;
+  gboolean channels_last = full.window.channels_last;
+  gint rank = (gint)full.kernel.n + 2;
 
-  if (!complete (b, &spec))
+  if (!complete (b, &full))
     return *positions = mop_fail (b, "the pooling is malformed");
   x = mop_enter_layout (b, x, rank, channels_last);
 
-  MopValue *y = locate_maxima (b, x, &spec, positions);
+  MopValue *y = locate_maxima (b, x, &full, positions);
 
-  *positions = drop_late_windows (b, *positions, x, &spec);
+  *positions = drop_late_windows (b, *positions, x, &full);
   if (channels_last)
     {
       gint64 order[] = { 0, 2, 3, 4, 1 };
@@ -244,5 +244,5 @@ mop_lower_max_pool (MopBuilder *b, MopValue *x, const MopPoolSpec *given, MopVal
       *positions = mop_transpose_positions (b, *positions, x, (MopInts){ order, rank });
       *positions = mop_leave_layout (b, *positions, rank, TRUE);
     }
-  return mop_leave_layout (b, drop_late_windows (b, y, x, &spec), rank, channels_last);
+  return mop_leave_layout (b, drop_late_windows (b, y, x, &full), rank, channels_last);
 }

@@ -218,29 +218,29 @@ build_sequence_op (MopBuilder *b, MopValue *x, const MopRecurrenceSpec *spec, gi
 }
 
 MopRecurrence
-mop_lower_recurrence (MopBuilder *b, MopValue *x, const MopRecurrenceSpec *given)
+mop_lower_recurrence (MopBuilder *b, MopValue *x, const MopRecurrenceSpec *spec)
 {
-  MopRecurrenceSpec spec = *given;
-  gint64 hidden = mop_size_of (spec.r, 2);
+  MopRecurrenceSpec full = *spec;
+  gint64 hidden = mop_size_of (full.r, 2);
 
-  if (hidden < 1 || hidden > G_MAXINT32 || !check_shapes (b, x, &spec, hidden))
+  if (hidden < 1 || hidden > G_MAXINT32 || !check_shapes (b, x, &full, hidden))
     {
       MopValue *poison = mop_refuse (b, "the recurrent weights %s do not give the hidden size",
-                                     mop_type_text (b, spec.r));
+                                     mop_type_text (b, full.r));
 
       return (MopRecurrence){ poison, poison, poison };
     }
-  complete (b, x, &spec, hidden);
-  if (suits_sequence_op (&spec))
-    return build_sequence_op (b, x, &spec, hidden);
+  complete (b, x, &full, hidden);
+  if (suits_sequence_op (&full))
+    return build_sequence_op (b, x, &full, hidden);
 
-  MopRecurrence ahead = mop_recurrence_loop (b, x, &spec, 0);
+  MopRecurrence ahead = mop_recurrence_loop (b, x, &full, 0);
 
-  if (spec.direction != MOP_BIDIRECTIONAL)
+  if (full.direction != MOP_BIDIRECTIONAL)
     return ahead;
 
-  MopRecurrence back = mop_recurrence_loop (b, x, &spec, 1);
+  MopRecurrence back = mop_recurrence_loop (b, x, &full, 1);
 
   return (MopRecurrence){ MOP_CONCAT (b, 1, ahead.y, back.y), MOP_CONCAT (b, 1, ahead.h, back.h),
-                          spec.c ? MOP_CONCAT (b, 1, ahead.c, back.c) : NULL };
+                          full.c ? MOP_CONCAT (b, 1, ahead.c, back.c) : NULL };
 }

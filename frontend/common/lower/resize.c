@@ -358,14 +358,14 @@ complete (MopBuilder *b, const MopValue *x, MopResizeSpec *spec, gint64 *axes)
 }
 
 MopValue *
-mop_lower_resize (MopBuilder *b, MopValue *x, const MopResizeSpec *given)
+mop_lower_resize (MopBuilder *b, MopValue *x, const MopResizeSpec *spec)
 {
-  MopResizeSpec spec = *given;
+  MopResizeSpec full = *spec;
   gint64 axes[MOP_MAX_RANK];
 
-  if (!complete (b, x, &spec, axes))
+  if (!complete (b, x, &full, axes))
     return mop_fail (b, "the resize is malformed");
-  if (spec.filter == MOP_RESIZE_NEAREST || mop_dtype_is_float (x->dtype))
-    return resize (b, x, &spec);
-  return mop_saturate (b, resize (b, mop_cast (b, x, MOP_F32), &spec), x->dtype);
+  if (full.filter == MOP_RESIZE_NEAREST || mop_dtype_is_float (x->dtype))
+    return resize (b, x, &full);
+  return mop_saturate (b, resize (b, mop_cast (b, x, MOP_F32), &full), x->dtype);
 }

@@ -19,6 +19,8 @@ transform (MopBuilder *b, MopValue *x, MopValue *axes, MopValue *length, gboolea
 {
   gboolean is_real = mop_need_size (b, x, -1) == 1;
 
+  if (one_sided && axes->knowledge == MOP_COMPUTED)
+    return mop_refuse (b, "the runtime needs a constant axis for a one-sided transform");
   if (one_sided && !inverse)
     {
       if (!is_real)
