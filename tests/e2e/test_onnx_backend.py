@@ -151,6 +151,8 @@ def test_every_case_ends_as_listed(tmp_path):
         f"{name} is {outcome}, not {known.get(name, 'right')}: {detail}"
         for name, outcome, detail in outcomes(list(CASES), tmp_path)
         if outcome != known.get(name, "right")
+        # Ten tosses of a coin are sometimes the expected ones.
+        and not ("bernoulli" in name and outcome == "right")
     ]
     assert not changes, "\n".join(changes)
 
