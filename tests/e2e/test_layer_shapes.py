@@ -1,9 +1,10 @@
-"""Layers that ONNX has no twin of: the runtime must read their attributes, and infer as Mop does."""
+"""Layers that ONNX lacks: the runtime must read their attributes, and infer as Mop does."""
 
 import itertools
 import re
 
 import pytest
+
 from harness import convert
 
 CELL = "<f32[2,3]>, <f32[2,5]>"
@@ -20,7 +21,10 @@ LAYERS = [
     f"ExtractImagePatches({PATCHES}, auto_pad=valid)",
     f"ExtractImagePatches({PATCHES}, auto_pad=same_upper)",
     "Interpolate(<f32[1,2,10,7]>, f32 {0.7, 1.3}, [2, 3], shape_calculation_mode=scales)",
-    "Interpolate(<f32[1,2,4,4]>, f32 {2}, [3], shape_calculation_mode=scales, pads_end=[0, 0, 1, 2])",
+    (
+        "Interpolate(<f32[1,2,4,4]>, f32 {2}, [3], shape_calculation_mode=scales,"
+        " pads_end=[0, 0, 1, 2])"
+    ),
     "Bucketize(<f32[2,3]>, f32 {0, 1}, output_type=i32)",
     "Multinomial(<f32[2,5]>, [3], convert_type=i32, with_replacement=true)",
     "EmbeddingSegmentsSum(<f32[9,4]>, <i32[5]>, <i32[5]>, i32 3)",
@@ -35,12 +39,21 @@ LAYERS = [
         " activations=[sigmoid, tanh, tanh])"
     ),
     "CTCGreedyDecoder(<f32[7,2,5]>, <f32[7,2]>)",
-    "CTCGreedyDecoderSeqLen(<f32[2,7,5]>, <i32[2]>, classes_index_type=i32, sequence_length_type=i64)",
+    (
+        "CTCGreedyDecoderSeqLen(<f32[2,7,5]>, <i32[2]>, classes_index_type=i32,"
+        " sequence_length_type=i64)"
+    ),
     "CTCLoss(<f32[2,7,5]>, <i32[2]>, <i32[2,7]>, <i32[2]>)",
     f"ROIPooling({REGIONS}, pooled_h=2, pooled_w=3, method=bilinear)",
     f"PSROIPooling({REGIONS}, output_dim=2, group_size=3, spatial_bins_x=1, spatial_bins_y=1)",
-    f"DeformablePSROIPooling({REGIONS}, output_dim=2, group_size=3, spatial_bins_x=2, spatial_bins_y=2, part_size=3)",
-    f"PriorBox({PRIORS}, min_size=[4], max_size=[9], aspect_ratio=[2, 0.5, 1], flip=true, scale_all_sizes=true)",
+    (
+        f"DeformablePSROIPooling({REGIONS}, output_dim=2, group_size=3,"
+        " spatial_bins_x=2, spatial_bins_y=2, part_size=3)"
+    ),
+    (
+        f"PriorBox({PRIORS}, min_size=[4], max_size=[9], aspect_ratio=[2, 0.5, 1],"
+        " flip=true, scale_all_sizes=true)"
+    ),
     f"PriorBox({PRIORS}, min_size=[0.2, 0.3], aspect_ratio=[2, 3])",
     f"PriorBox({PRIORS}, fixed_size=[4, 8], density=[3, 2], fixed_ratio=[1], scale_all_sizes=true)",
     f"PriorBoxClustered({PRIORS}, width=[2, 3], height=[4, 5])",

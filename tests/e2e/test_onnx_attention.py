@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
+
 from harness import check, graph, rand, refusal, single
 from harness.sweeps import by_definition, sweep
-
 
 BATCH, HEADS, SIZE = 2, 4, 16
 WIDTH = HEADS * SIZE

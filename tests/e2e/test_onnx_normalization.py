@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+
 from harness import check, rand, single
 from harness.sweeps import sweep
 

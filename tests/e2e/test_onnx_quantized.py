@@ -3,9 +3,10 @@
 import numpy as np
 import onnx
 import pytest
+from onnxruntime import quantization
+
 from harness import check, graph, rand, single
 from harness.sweeps import sweep
-from onnxruntime import quantization
 
 
 def integers(dtype, *shape):
@@ -162,7 +163,8 @@ def test_gather_block_quantized(draw):
     given = ", zeros" * draw.flag()
     model = graph(
         f"""(int64[N,3] x) => (y) {{
-            y = com.microsoft.GatherBlockQuantized<bits={bits}, block_size=16>(table, x, scale{given})
+            y = com.microsoft.GatherBlockQuantized<bits={bits}, block_size=16>
+                (table, x, scale{given})
         }}""",
         table=table,
         scale=scales(9, 4),

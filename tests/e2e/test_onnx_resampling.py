@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+
 from harness import check, graph, rand, refusal, single
 from harness.sweeps import by_definition, sweep
 

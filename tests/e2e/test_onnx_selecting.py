@@ -1,6 +1,7 @@
 """Ops that rank or pick elements. Few distinct values make ties common."""
 
 import numpy as np
+
 from harness import check, rand, single
 from harness.sweeps import sweep
 

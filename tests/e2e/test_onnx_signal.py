@@ -1,6 +1,7 @@
 """Fourier transforms, windows and mel filters."""
 
 import numpy as np
+
 from harness import check, rand, single
 from harness.sweeps import sweep
 

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 import pytest
+
 from harness import check, graph, rand, reference, refusal, single
 from harness.sweeps import by_definition, sweep
 

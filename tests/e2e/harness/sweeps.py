@@ -4,13 +4,13 @@ import random
 from collections.abc import Callable, Iterable
 from typing import TypeVar
 
+import numpy as np
 import onnx
 import pytest
 from onnx.reference import ReferenceEvaluator
 
 from harness.graphs import sample_inputs
 from harness.ir import Arrays
-
 
 T = TypeVar("T")
 
@@ -57,4 +57,4 @@ def sweep(quick: int, full: int) -> Callable[[Callable[..., None]], Callable[...
 def by_definition(model: onnx.ModelProto) -> Arrays:
     """The answer of ONNX's own evaluator, for what ONNX Runtime lacks or gets wrong."""
     outputs = ReferenceEvaluator(model).run(None, sample_inputs(model))
-    return {value.name: y for value, y in zip(model.graph.output, outputs, strict=True)}
+    return {value.name: np.asarray(y) for value, y in zip(model.graph.output, outputs, strict=True)}
