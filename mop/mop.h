@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/graph/idioms.h"
+#include "core/graph/port.h"
 #include "core/layout.h"
 #include "core/output.h"
 #include "core/pipeline/define.h"
