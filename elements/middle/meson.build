@@ -36,6 +36,7 @@ sources += files(
   'slices-to-split.c',
   'split-last.c',
   'static-shape.c',
+  'steps-to-layers.c',
   'swap-axes-to-reshape.c',
   'unflatten-transpose.c',
   'unstack-heads.c',

@@ -32,8 +32,23 @@ from_relu (MopBuilder *b, const MopMatch *m)
   return clamp_from (b, m, 0);
 }
 
+/* Old Keras follows Relu6 with a limit of its own. */
+static MopValue *
+drop_idle_limit (MopBuilder *b, const MopMatch *m)
+{
+  MopValue *clamp = mop_bound (m, "clamp");
+  const MopClampAttrs *attrs = clamp->node->attrs;
+  gdouble limit;
+
+  if (!mop_get_number (mop_bound (m, "limit"), &limit)
+      || !(mop_root (m)->op == MOP_OP_Maximum ? limit <= attrs->min : limit >= attrs->max))
+    return mop_decline (m, "the limit is not one number outside the Clamp's range");
+  return mop_recognized (m, clamp);
+}
+
 MOP_DEFINE_PASS (recognize_clamp, "recognize-clamp", "Find Clamp in a lower and an upper limit",
                  MOP_RULES ({ "Minimum(Maximum(x, low:const), high:const)", from_two_limits },
                             { "Maximum(Minimum(x, high:const), low:const)", from_two_limits },
                             { "Minimum(Relu(x), high:const)", from_relu },
-                            { "Relu(Minimum(x, high:const))", from_relu }));
+                            { "Relu(Minimum(x, high:const))", from_relu },
+                            { "Maximum|Minimum(clamp:Clamp*, limit:const)", drop_idle_limit }));

@@ -132,6 +132,36 @@ drop_empty_parts (MopBuilder *b, const MopMatch *m)
   return n_parts > 0 && n_parts < concat->n_inputs ? mop_concat (b, parts, n_parts, axis) : NULL;
 }
 
+static gboolean
+is_inner_concat (const MopValue *part, gint64 axis)
+{
+  return mop_value_is (part, MOP_OP_Concat) && part->n_uses == 1
+         && MOP_ATTRS (part->node, Concat)->axis == axis;
+}
+
+/* The cap keeps a long chain of Concats from being copied again at each link. */
+static MopValue *
+flatten_concats (MopBuilder *b, const MopMatch *m)
+{
+  const MopNode *concat = mop_root (m);
+  gint64 axis = MOP_ATTRS (concat, Concat)->axis;
+  MopValue *parts[MOP_SMALL_COUNT];
+  guint n_parts = 0;
+
+  for (guint i = 0; i < concat->n_inputs; i++)
+    {
+      MopValue *part = mop_input (concat, i);
+      gboolean nested = is_inner_concat (part, axis);
+
+      for (guint j = 0; j < (nested ? part->node->n_inputs : 1); j++)
+        if (n_parts == G_N_ELEMENTS (parts))
+          return NULL;
+        else
+          parts[n_parts++] = nested ? mop_input (part->node, j) : part;
+    }
+  return n_parts > concat->n_inputs ? mop_concat (b, parts, n_parts, axis) : NULL;
+}
+
 static MopValue *
 merge_reshapes (MopBuilder *b, const MopMatch *m)
 {
@@ -163,4 +193,5 @@ MOP_DEFINE_PASS (
                { "Convert(x)", idle_convert }, { "Convert(via:Convert*(x))", convert_through },
                { "Pad(x, before:known, after:known, ...)", idle_pad },
                { "Slice(_, _, _, steps:known, ...)", whole_slice },
-               { "Split|VariadicSplit", lone_piece }, { "Concat", drop_empty_parts }));
+               { "Split|VariadicSplit", lone_piece }, { "Concat", drop_empty_parts },
+               { "Concat", flatten_concats }));
