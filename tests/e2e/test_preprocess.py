@@ -106,6 +106,15 @@ def test_each_input_gets_its_own_values(flags):
     check(two_inputs(), *flags, inputs={"a": a, "b": b}, expected=expected)
 
 
+@pytest.mark.parametrize("place", ["t", "last", "0:last"])
+def test_cut_input_is_named_as_it_was_cut(place):
+    model = graph("(float[1,3,2,2] x) => (y) { t = Relu(x)  [last] y = Neg(t) }")
+    x = rand(1, 3, 2, 2)
+    flags = (f"--input={place}", f"--layout={place}(NCHW)", f"--scale_values={place}[2]")
+    ir = check(model, *flags, inputs={place: x}, expected={"y": -x / 2})
+    assert ir.model.input().names == {"t", place}
+
+
 def test_only_images_are_reversed():
     a, b = rand(1, 3, 4, 5), rand(1, 3)
     ir = check(two_inputs(), REVERSE, inputs={"a": a, "b": b}, expected={"p": -a[:, ::-1], "q": -b})
