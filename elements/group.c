@@ -1,10 +1,10 @@
 /* `middle` and `back`: the elements that run a group of passes. */
 #include "elements/group.h"
 
-#include <errno.h>
 #include "core/pipeline/define.h"
 #include "elements/passes.h"
 #include "serializer/text/to-text.h"
+#include <errno.h>
 
 typedef struct
 {

@@ -181,7 +181,9 @@ find_cause (Exam *exam)
   g_autofree char *step = NULL;
 
   if (!try_steps (exam, 0) || wrong == 0)
-    return g_strdup ("no pass is to blame, as the unoptimized graph fails too");
+    return g_strdup (exam->verify->expected
+                         ? "no pass is to blame, as the unoptimized graph fails too"
+                         : "no pass is to blame: the model answers differently each time it runs");
   while (wrong - right > 1)
     {
       guint middle = (right + wrong) / 2;

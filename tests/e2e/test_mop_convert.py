@@ -23,6 +23,10 @@ def line(*flags):
     return run("mop-convert", "--print-pipeline", *flags).stdout.strip()
 
 
+def test_checkpoint_may_follow_a_tensorflow_graph():
+    assert "parse input-checkpoint=weights !" in line("net.pb", "weights")
+
+
 def test_default_line():
     assert line("net.onnx") == PLAIN
 

@@ -136,6 +136,9 @@ mop_arguments_parse (char **argv, GError **error)
         if (!read_flag (arguments, &argv, error))
           return NULL;
       }
+    else if (model && (g_str_has_suffix (model, ".pb") || g_str_has_suffix (model, ".pbtxt"))
+             && !mop_argument (arguments, "input_checkpoint"))
+      g_hash_table_insert (arguments, "input_checkpoint", *argv++);
     else if (model)
       {
         mop_misuse (error, "'%s' follows no flag, and the model is '%s' already", *argv, model);

@@ -58,7 +58,7 @@ const MopFlag mop_flags[] = {
 
   { "saved_model_dir", "DIR", OWN, "TensorFlow: the model, if it is a SavedModel" },
   { "saved_model_tags", "LIST", PARSE, "TensorFlow: which of its graphs to take" },
-  { "saved_model_signature", "NAME", PARSE, "TensorFlow: which of its signatures to take" },
+  { "saved_model_signature", "NAME", PARSE, "TensorFlow: which of its signatures to take", NEW },
   { "input_meta_graph", "FILE", OWN, "TensorFlow: the model, if it is a meta graph" },
   { "input_checkpoint", "FILE", PARSE, "TensorFlow: the values of its variables" },
   { "input_proto", "FILE", PARSE, "Caffe: the .prototxt", .aliases = { "-d" } },
