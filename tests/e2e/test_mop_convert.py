@@ -148,7 +148,7 @@ def test_progress_on_a_terminal_is_a_bar_that_goes_away(folder):
     command = [program("mop-convert"), "net.onnx", "--progress"]
     subprocess.run(command, cwd=folder, stdout=subprocess.DEVNULL, stderr=terminal, check=True)
     os.close(terminal)
-    with open(screen, "rb", buffering=0) as shown:
+    with os.fdopen(screen, "rb", buffering=0) as shown:
         assert shown.read(65536).endswith(b"[" + b"#" * 30 + b"] 100%\r\x1b[K")
 
 
