@@ -68,6 +68,7 @@ const MopFlag mop_flags[] = {
   { "counts", "FILE", PARSE, "Kaldi: subtract these priors, or with \"\" the model's own",
     .may_be_empty = TRUE },
   { "remove_output_softmax", SWITCH, PARSE, "Kaldi: drop the final softmax" },
+  { "streaming", SWITCH, PARSE, "Kaldi: take an utterance chunk by chunk, with state", NEW },
   { "remove_memory", SWITCH, PARSE, "Kaldi: make the state inputs and outputs" },
 
   { "extensions", "LIST", OWN, "Mop plug-ins to load", .aliases = { "--extension" } },
