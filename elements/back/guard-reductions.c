@@ -4,21 +4,30 @@
 
 #define MAX_FUSED_STEPS 16
 
-/* Whether a constant of several numbers meets @value in the elementwise steps that follow it. */
+/* Whether a constant of several numbers is among the steps after @value that may be fused into it:
+ * elementwise ones with constants, and a Reshape that only puts the axis back. */
 static gboolean
 meets_uneven_constant (const MopValue *value)
 {
   for (guint n = 0; n < MAX_FUSED_STEPS && value->n_uses == 1; n++)
     {
       const MopNode *step = value->uses->user;
-      gboolean restores_axis = mop_node_has (step, MOP_RESHAPES) && mop_rank (value) == 2
-                               && mop_rank (step->outputs) == 3;
+      gboolean is_uneven = FALSE;
 
-      if (!mop_node_has (step, MOP_ELEMENTWISE) && !restores_axis)
-        return step->op == MOP_OP_BatchNormInference;
-      for (guint i = 0; i < step->n_inputs && !restores_axis; i++)
-        if (mop_input (step, i)->tensor != NULL && mop_input (step, i)->tensor->count > 1)
-          return TRUE;
+      if (mop_node_has (step, MOP_ELEMENTWISE) || step->op == MOP_OP_BatchNormInference)
+        for (guint i = 0; i < step->n_inputs; i++)
+          {
+            const MopValue *operand = mop_input (step, i);
+
+            if (operand != value && operand->tensor == NULL)
+              return FALSE;
+            is_uneven |= operand != value && operand->tensor->count > 1;
+          }
+      else if (!mop_node_has (step, MOP_RESHAPES) || mop_rank (value) != 2
+               || mop_rank (step->outputs) != 3)
+        return FALSE;
+      if (is_uneven)
+        return TRUE;
       value = step->outputs;
     }
   return FALSE;
