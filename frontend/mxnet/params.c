@@ -143,6 +143,8 @@ take_sparse (Cursor *self, const Header *dense, Header *stored, guint kind)
       take_shape (self, &headers[i]);
     }
   stored->dtype = dense->dtype;
+  /* MXNet may save a stale count of values, and goes by the number of indices. */
+  stored->sizes[0] = headers[kind - 1].sizes[0];
   values = take_data (self, stored);
   if (kind == CSR)
     starts = take_data (self, &headers[0]);
