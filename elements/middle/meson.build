@@ -29,6 +29,7 @@ sources += files(
   'recognize-prelu.c',
   'recognize-roll.c',
   'recognize-swish.c',
+  'recognize-recurrence.c',
   'remove-no-ops.c',
   'simplify-shapes.c',
   'simplify-targets.c',

@@ -1,16 +1,8 @@
-"""Makes Keras networks into cases: python -m zoo.keras_export NAME...
+"""Makes a Keras network into cases: python -m zoo.tf.applications FOLDER NAME"""
 
-Each gets a folder with two cases, saved/ and frozen/, whose batch is dynamic.
-"""
-
-import json
-import os
 import sys
-import tempfile
 from pathlib import Path
 from typing import Any
-
-os.environ |= {"TF_CPP_MIN_LOG_LEVEL": "3", "TF_ENABLE_ONEDNN_OPTS": "0"}
 
 import keras
 import numpy as np
@@ -18,7 +10,7 @@ import tensorflow as tf
 import tf_keras
 from tensorflow.python.framework.convert_to_constants import convert_variables_to_constants_v2
 
-import zoo
+from zoo.tf.cases import describe, real, write_signature
 
 APPLICATIONS = {
     "mobilenet-v2": "MobileNetV2",
@@ -75,24 +67,21 @@ def build(name: str) -> Any:
     k = {"keras2": tf_keras, "keras3": keras}[version]
     k.utils.set_random_seed(0)
     if architecture in APPLICATIONS:
-        application = getattr(k.applications, APPLICATIONS[architecture])
-        return (
-            application(weights=None, classifier_activation=None)
-            if (architecture != "densenet" or k is keras)
-            else application(weights=None)
+        return getattr(k.applications, APPLICATIONS[architecture])(
+            weights=None, classifier_activation=None
         )
     if architecture == "shufflenet":
         return shufflenet(k)
     return stack(k, getattr(k.layers, architecture.upper()))
 
 
-def roughen(model: Any, calibration: np.ndarray, random: np.random.Generator) -> None:
+def roughen(model: Any, calibration: np.ndarray) -> None:
     """Leaves no weight at its uniform first value, and gives the norms real statistics."""
     for variable in model.trainable_variables:
         value = variable.numpy()
         if value.min() == value.max():
             low, high = (-0.2, 0.2) if value.max() == 0 else (0.5, 1.2)
-            variable.assign(random.uniform(low, high, value.shape).astype(value.dtype))
+            variable.assign(real(*value.shape, low=low, high=high))
 
     norms = [layer for layer in model.layers if hasattr(layer, "moving_variance")]
     for norm in norms:
@@ -104,42 +93,30 @@ def roughen(model: Any, calibration: np.ndarray, random: np.random.Generator) ->
         norm.moving_variance.assign(variance + variance.mean() / 50)
 
 
-def describe(folder: Path, model: str, inputs: dict[str, Any], expected: dict[str, Any]) -> None:
-    np.savez(folder / "inputs.npz", **inputs)
-    np.savez(folder / "expected.npz", **expected)
-    description = {"model": model, "reference": f"TensorFlow {tf.__version__}", "weights": "seeded"}
-    (folder / "case.json").write_text(json.dumps(description, indent=2) + "\n")
-
-
-def make(name: str, folder: Path) -> None:
-    model, random = build(name), np.random.default_rng(0)
-    shape = [size or 17 for size in model.input_shape[1:]]
-    samples = random.uniform(0, 255 if len(shape) == 3 else 1, (6, *shape)).astype(np.float32)
-    roughen(model, samples[:4], random)
-    x = samples[4:]
-
-    saved, frozen = folder / "saved", folder / "frozen"
+def save(model: Any, folder: Path, samples: np.ndarray) -> Any:
+    """Writes the case of a SavedModel, which is fed the last two samples."""
+    roughen(model, samples[:-2])
     if isinstance(model, keras.Model):
-        model.export(saved / "model", verbose=False)
+        model.export(folder / "model", verbose=False)
     else:
-        tf.saved_model.save(model, str(saved / "model"))
-    loaded = tf.saved_model.load(str(saved / "model"))
-    signature = loaded.signatures["serving_default"]
-    (key,) = signature.structured_input_signature[1]
-    ((output, y),) = signature(**{key: x}).items()
-    describe(saved, "model", {key: x}, {output: y.numpy()})
+        tf.saved_model.save(model, str(folder / "model"))
+    return write_signature(folder, samples[-2:])
 
-    function = convert_variables_to_constants_v2(signature)
-    tf.io.write_graph(function.graph.as_graph_def(), str(frozen), "model.pb", as_text=False)
-    describe(
-        frozen, "model.pb", {function.inputs[0].name: x}, {function.outputs[0].name: y.numpy()}
-    )
+
+def freeze(loaded: Any, folder: Path, x: np.ndarray) -> None:
+    function = convert_variables_to_constants_v2(loaded.signatures["serving_default"])
+    tf.io.write_graph(function.graph.as_graph_def(), str(folder), "model.pb", as_text=False)
+    results = tf.nest.flatten(function(tf.constant(x)))
+    expected = {output.name: y.numpy() for output, y in zip(function.outputs, results, strict=True)}
+    describe(folder, "model.pb", {function.inputs[0].name: x}, expected)
+
+
+def main(folder: Path, name: str) -> None:
+    model = build(name)
+    shape = [size or 97 for size in model.input_shape[1:]]
+    samples = real(6, *shape, low=0, high=255 if len(shape) == 3 else 1)
+    freeze(save(model, folder / "saved", samples), folder / "frozen", samples[-2:])
 
 
 if __name__ == "__main__":
-    zoo.cache().mkdir(parents=True, exist_ok=True)
-    for chosen in sys.argv[1:]:
-        # Renamed when whole, so that an interrupted export never looks like a case.
-        with tempfile.TemporaryDirectory(dir=zoo.cache(), prefix=".") as scratch:
-            make(chosen, Path(scratch) / chosen)
-            (Path(scratch) / chosen).rename(zoo.cache() / chosen)
+    main(Path(sys.argv[1]), sys.argv[2])

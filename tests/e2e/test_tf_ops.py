@@ -1,0 +1,27 @@
+"""Each TensorFlow op against TensorFlow itself, at fixed and at dynamic shapes."""
+
+import pytest
+
+import zoo.tf
+from harness import Case
+
+pytestmark = pytest.mark.full
+
+
+def pytest_generate_tests(metafunc):
+    cases = Case.under(zoo.tf.ops()) if metafunc.config.getoption("--full") else []
+    metafunc.parametrize("case", cases, ids=[case.folder.name for case in cases])
+
+
+def test_static(case):
+    case.judge(case.convert())
+
+
+def test_dynamic(case):
+    """The first axis is free, and so is one that is spatial in both formats."""
+    inputs = []
+    for name, array in case.arrays("inputs").items():
+        free = (0, 2) if array.ndim >= 4 else (0,)
+        sizes = ["?" if axis in free else str(size) for axis, size in enumerate(array.shape)]
+        inputs.append(f"{name}[{','.join(sizes)}]")
+    case.judge(case.convert("--input", ",".join(inputs)))

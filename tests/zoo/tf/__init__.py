@@ -1,0 +1,55 @@
+"""Cases that TensorFlow makes, in a process of its own: importing this package is cheap.
+
+$MOP_TF_PYTHON names an interpreter that has TensorFlow, if this one does not.
+"""
+
+import hashlib
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import zoo
+
+os.environ |= {"TF_CPP_MIN_LOG_LEVEL": "3", "TF_ENABLE_ONEDNN_OPTS": "0"}
+
+IMAGE_NETWORKS = (
+    "keras3-mobilenet-v2",
+    "keras3-resnet50",
+    "keras3-inception-v3",
+    "keras3-efficientnet-b0",
+    "keras3-shufflenet",
+    "keras3-densenet",
+    "keras3-xception",
+    "keras3-convnext",
+    "keras2-mobilenet-v3",
+    "keras2-resnet50",
+    "keras2-efficientnet-v2",
+)
+RECURRENT_NETWORKS = ("keras3-lstm", "keras3-gru", "keras2-lstm", "keras2-gru")
+
+
+def _cached(name: str, module: str, *args: str) -> Path:
+    path = zoo.cache() / name
+    if not path.exists():
+        zoo.cache().mkdir(parents=True, exist_ok=True)
+        # Renamed when whole, so that an interrupted export never looks like a case.
+        with tempfile.TemporaryDirectory(dir=zoo.cache(), prefix=".") as scratch:
+            staged = Path(scratch) / name
+            python = os.environ.get("MOP_TF_PYTHON", sys.executable)
+            command = [python, "-m", f"zoo.tf.{module}", str(staged), *args]
+            subprocess.run(command, cwd=Path(__file__).parents[2], check=True)
+            staged.rename(path)
+    return path
+
+
+def network(name: str) -> Path:
+    """A folder with the cases saved/ and frozen/ of a Keras network, whose batch is dynamic."""
+    return _cached(name, "applications", name)
+
+
+def ops() -> Path:
+    """A folder with a case for each op, made again whenever the recipes change."""
+    recipes = b"".join(Path(__file__).with_name(f).read_bytes() for f in ("ops.py", "flow.py"))
+    return _cached(f"tf-ops-{hashlib.sha256(recipes).hexdigest()[:8]}", "ops")
