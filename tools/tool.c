@@ -7,6 +7,7 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 /* A run that is over sooner than this shows no progress. */
@@ -16,6 +17,19 @@
 
 static gboolean progress_shown, progress_forced;
 
+/* A model may keep each of thousands of weights in a file of its own, and they all stay open. */
+static void
+allow_many_files (void)
+{
+  struct rlimit limit;
+
+  if (getrlimit (RLIMIT_NOFILE, &limit) == 0)
+    {
+      limit.rlim_cur = limit.rlim_max;
+      setrlimit (RLIMIT_NOFILE, &limit);
+    }
+}
+
 void
 mop_tool_init (const char *name)
 {
@@ -23,6 +37,7 @@ mop_tool_init (const char *name)
   g_set_prgname (name);
   /* Past `ulimit -f` a write then fails like any other, and is cleaned up. */
   (void)signal (SIGXFSZ, SIG_IGN);
+  allow_many_files ();
 }
 
 static gboolean

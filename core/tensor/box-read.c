@@ -5,8 +5,6 @@
 #define SCRATCH_SIZE (2 * MOP_CHUNK_SIZE)
 /* Reading this many unwanted bytes costs less than a system call. */
 #define MAX_GAP 2048
-/* Rows of this many bytes are read straight into place. */
-#define MIN_DIRECT_SIZE 8192
 /* Halving stops short of leaving fewer bytes than this together in the result. */
 #define MIN_WRITE_SIZE 128
 
@@ -158,7 +156,7 @@ mop_box_read (MopBox *box, MopTensor *source, gint64 offset, guint8 *to, GError 
       mop_box_copy (box, size, data + offset * size, to);
       return TRUE;
     }
-  if (last->from == 1 && (box->n == 1 || last->size * size >= MIN_DIRECT_SIZE))
+  if (mop_box_has_long_rows (box, size))
     return read_runs (source, box->axes, box->n - 1, offset, last->size, to, error);
 
   Reader self;

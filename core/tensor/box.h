@@ -19,6 +19,15 @@ typedef struct
   MopBoxAxis axes[MOP_MAX_BOX_AXES];
 } MopBox;
 
+/* Whether its rows are dense in the source, and long enough to be read straight into place. */
+static inline gboolean
+mop_box_has_long_rows (const MopBox *self, gint64 size)
+{
+  const MopBoxAxis *last = &self->axes[self->n - 1];
+
+  return last->from == 1 && (self->n == 1 || last->size * size >= 4096);
+}
+
 /* A position among some axes. It starts as all zeros. */
 typedef struct
 {

@@ -214,6 +214,12 @@ mop_tensor_new_derived (MopDType dtype, MopInts shape, MopTensor *operand, MopRe
 /* Reading */
 
 gboolean
+mop_tensor_is_scattered (const MopTensor *self)
+{
+  return MOP_LAZY (self)->scattered;
+}
+
+gboolean
 mop_tensor_read (MopTensor *self, gint64 first, gint64 count, gpointer out, GError **error)
 {
   MopLazy *lazy = MOP_LAZY (self);

@@ -94,6 +94,9 @@ MOP_API gboolean mop_tensor_read_as (MopTensor *self, MopDType dtype, gint64 fir
 /* All the elements, aligned, computed once and kept as long as the tensor; never NULL on success,
  * even when there are none. For small tensors: past MOP_MAX_COMPUTED_SIZE it fails. */
 MOP_API gconstpointer mop_tensor_get_data (MopTensor *self, GError **error);
+/* Whether a run of it is gathered from many short pieces of a file, as a transposed one's is. */
+MOP_API gboolean mop_tensor_is_scattered (const MopTensor *self);
+
 /* Like mop_tensor_read(), but leaves narrow types packed as in a file. @first is a multiple of 8,
  * and @out still has room for the in-memory form. */
 MOP_API gboolean mop_tensor_read_packed (MopTensor *self, gint64 first, gint64 count, gpointer out,

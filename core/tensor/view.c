@@ -202,7 +202,8 @@ view_new (MopTensor *base, gint64 offset, MopBox *box, MopInts shape)
 
   if (permutes && MOP_LAZY (base)->scattered)
     self->lazy.cost *= RESCATTER_COST;
-  self->lazy.scattered |= permutes && !mop_lazy_peek (base);
+  self->lazy.scattered |=
+      permutes && !mop_lazy_peek (base) && !mop_box_has_long_rows (box, self->lazy.size);
   return mop_lazy_finish (&self->lazy);
 }
 

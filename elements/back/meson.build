@@ -7,6 +7,7 @@ sources += files(
   'guard-reductions.c',
   'guard-tied-filters.c',
   'guard-tied-matrices.c',
+  'keep-tall-matrices.c',
   'lower.c',
   'shuffle-channel.c',
 )

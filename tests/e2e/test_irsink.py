@@ -11,6 +11,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
+import onnx
 import pytest
 
 from harness import check, convert, graph, program, rand, refusal, run, save, single
@@ -101,6 +102,27 @@ def test_same_bytes_on_any_number_of_threads(kind, tmp_path):
         line = f"filesrc location={model} ! parse ! middle ! back {compress}"
         run("mop-launch", f"{line} ! irsink threads={threads} location={tmp_path}/{threads}/m.xml")
     assert contents(tmp_path / "1") == contents(tmp_path / "2") == contents(tmp_path / "7")
+
+
+@pytest.mark.parametrize(("flags", "relative"), [([], 1e-3), (["--compress_weights=int4"], 0.15)])
+def test_tall_matrix_is_not_transposed(flags, relative):
+    ir = check(chain(8320, 512), *flags, relative=relative)
+    assert ir.attributes("MatMul")[0]["transpose_b"] == "false"
+    running = ir.request.get_compiled_model().get_runtime_model().get_ops()
+    types = {port.get_element_type().to_string() for op in running for port in op.inputs()}
+    assert ("u4" in types) == bool(flags)
+
+
+def test_more_weight_files_than_may_be_open_by_default(tmp_path):
+    model = chain(*[4] * 100)
+    options = {"all_tensors_to_one_file": False, "size_threshold": 0}
+    onnx.save(model, tmp_path / "net.onnx", save_as_external_data=True, **options)
+
+    def restrict():
+        resource.setrlimit(resource.RLIMIT_NOFILE, (50, 200))
+
+    status, said = finish(start(tmp_path / "net.onnx", tmp_path / "out", preexec_fn=restrict))
+    assert status == 0, said
 
 
 # Faults
