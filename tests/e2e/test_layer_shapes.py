@@ -66,7 +66,7 @@ LAYERS = [
     ),
     f"RegionYolo({YOLO}, do_softmax=true)",
     f"RegionYolo({YOLO})",
-    "RDFT(<f32[2,6,9]>, [1, -1], [-1, 8])",
+    "RDFT(<f32[2,6,9]>, [1, -1], [4, 8])",
     "IRDFT(<f32[2,6,5,2]>, [1, -1])",
     "STFT(<f32[2,50]>, <f32[12]>, i64 16, i64 5, transpose_frames=true)",
 ]
