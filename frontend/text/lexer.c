@@ -4,6 +4,13 @@
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
+/* A line ends in LF, CRLF or CR. */
+static gboolean
+ends_line (const MopLexer *self, const char *c)
+{
+  return *c == '\n' || (*c == '\r' && (c + 1 == self->end || c[1] != '\n'));
+}
+
 gboolean
 mop_lexer_fail_with (MopLexer *self, const char *at, GError *error)
 {
@@ -15,7 +22,7 @@ mop_lexer_fail_with (MopLexer *self, const char *at, GError *error)
       return FALSE;
     }
   for (const char *c = self->start; c < at; c++)
-    if (*c == '\n')
+    if (ends_line (self, c))
       line++, column = 1;
     else if ((*c & 0xc0) != 0x80) /* not the continuation of a UTF-8 character */
       column++;
@@ -65,7 +72,7 @@ skip_blanks (MopLexer *self)
 
   for (; self->cursor < self->end; self->cursor++)
     {
-      in_comment = *self->cursor == '#' || (in_comment && *self->cursor != '\n');
+      in_comment = *self->cursor == '#' || (in_comment && !ends_line (self, self->cursor));
       if (!in_comment && !g_ascii_isspace (*self->cursor))
         break;
     }

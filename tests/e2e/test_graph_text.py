@@ -1,6 +1,7 @@
 """textsink and textparse, with their companion file."""
 
 import pytest
+
 from harness import convert, graph, rand, run, save
 
 WEIGHTS = "w = i4[9,9] random(1, -8, 7)  v = f16[100] random(2)  t = f16[100] random(2)\n"

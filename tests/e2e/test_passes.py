@@ -4,7 +4,9 @@ import json
 import re
 
 import pytest
-from harness import ROOT
+
+import zoo
+from harness import ROOT, convert
 from harness.rewrites import OPTIMIZED, assert_same_numbers
 
 
@@ -26,3 +28,18 @@ def read_cases():
 @pytest.mark.parametrize(("text", "elements", "shapes"), list(read_cases()))
 def test_numbers(text, elements, shapes):
     assert_same_numbers(text, elements, OPTIMIZED, shapes=shapes)
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("exporter", ["", "-dynamo"])
+@pytest.mark.parametrize(
+    ("network", "gone"),
+    [
+        ("shufflenet-v2", "Transpose"),
+        ("bert-base", "Erf"),
+        ("convnext", "Erf"),
+        ("gpt2", "Softmax"),
+    ],
+)
+def test_public_networks_are_recognized(network, exporter, gone):
+    assert gone not in convert(zoo.folder(network + exporter) / "model.onnx").layers

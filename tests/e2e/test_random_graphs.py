@@ -9,9 +9,10 @@ import random
 from dataclasses import dataclass
 
 import pytest
+
 from harness.rewrites import OPTIMIZED, assert_same_numbers, assert_same_when_resized
 
-STEPS = []
+STEPS: list[tuple] = []
 ANY_RANK = range(1, 6)
 
 

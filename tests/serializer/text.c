@@ -231,6 +231,7 @@ test_errors (void)
     { "mop-graph 2", "line 1, column 11: this is version 2 *" },
     { "name \"é\" oops", "line 1, column 10: expected a definition*, found 'oops'" },
     { "input x: f32\r\n  y = Rleu(x)", "line 2, column 7: there is no op named 'Rleu'" },
+    { "# one\r# two\routput y", "line 3, column 8: *" },
     { "output x", "*column 8: 'x' is not defined*" },
     { "x = 1 x = 2", "*column 7: 'x' is defined twice" },
     { "x = 1 output If(boolean 1, then_body={ output x })", "*'x' is not defined*" },

@@ -60,7 +60,7 @@ def fit(ir: IR, inputs: Tensors) -> None:
 
 
 def run_as_written(ir: IR, inputs: Tensors) -> Tensors:
-    """Asks for every value as an output, which keeps the runtime's own fusions out of the answer."""
+    """Asks for every value as an output, which keeps the runtime's own fusions out of it."""
     ir = IR(ir.xml)
     ports = zip(ir.model.inputs, inputs, strict=True)
     if not all(port.get_partial_shape().compatible(ov.PartialShape(x.shape)) for port, x in ports):
@@ -103,7 +103,7 @@ def assert_same_numbers(text: str, *pipelines: str, shapes: Shapes = ()) -> None
 
 
 def assert_same_when_resized(text: str, trials: Sequence[Shapes]) -> None:
-    """Reshaped to each of `trials` for which the graph is valid, the optimized IR is still right."""
+    """Reshaped to each of `trials` that the graph allows, the optimized IR is still right."""
     (optimized,) = convert_text(text, OPTIMIZED)
     for shapes in trials:
         try:
