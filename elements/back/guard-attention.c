@@ -1,7 +1,7 @@
-/* At static shapes OpenVINO compiles attention and the Transpose that merges its heads into one
- * kernel, which writes over the queries if they have the result's shape. With as many queries as
- * heads they do, but in another order, and it overwrites some before reading them. A Transpose of
- * five axes stays out of that kernel. */
+/* At static shapes OpenVINO compiles attention, and the Transposes that cut and merge its heads,
+ * into one kernel, which writes over the queries if they have the result's shape. With as many
+ * queries as heads they do even if only one of the two is transposed, and it then overwrites some
+ * before reading them. A Transpose of five axes stays out of that kernel. */
 #include "core/rewrite/pass.h"
 
 static MopValue *
@@ -31,5 +31,4 @@ has_attention (MopGraph *graph)
 MOP_DEFINE_PASS (guard_attention, "guard-attention",
                  "Keep OpenVINO from computing attention in place when the length equals the heads",
                  .mandatory = TRUE, .run_after = MOP_PASSES ("finish"), .condition = has_attention,
-                 MOP_RULES ({ "Transpose(ScaledDotProductAttention, _)", transpose_apart },
-                            { "Transpose(MatMul(Softmax, _), _)", transpose_apart }));
+                 MOP_RULES ({ "Transpose(_, _)", transpose_apart }));
