@@ -7,9 +7,8 @@ typedef struct
   MopRawGraph *graph;
   MopProto *proto;
   const MopCaffeWeights *weights;
-  MopTensor *mean;    /* until an input has taken it */
-  GHashTable *stages; /* the set of those that the net is in */
-  gint level;
+  MopTensor *mean;      /* until an input has taken it */
+  GHashTable *stages;   /* the set of those that the net is in */
   GHashTable *shared;   /* the name of a parameter to its MopRawTensor */
   GHashTable *silenced; /* MopRawTensor that are not to become outputs */
   GHashTable *labels;   /* MopRawTensor that are inputs only if something reads them */
@@ -25,7 +24,7 @@ static const MopProtoSpanType span_types[] = {
   { NULL },
 };
 
-/* Phases */
+/* Phases. Caffe loads a net at level 0, whatever its `state` says. */
 
 static gboolean
 meets_rule (const Reader *self, const Mop__Caffe__Rule *rule)
@@ -37,8 +36,8 @@ meets_rule (const Reader *self, const Mop__Caffe__Rule *rule)
     if (g_hash_table_contains (self->stages, rule->not_stage[i]))
       return FALSE;
   return (!rule->has_phase || rule->phase == MOP__CAFFE__PHASE__TEST)
-         && (!rule->has_min_level || self->level >= rule->min_level)
-         && (!rule->has_max_level || self->level <= rule->max_level);
+         && (!rule->has_min_level || rule->min_level <= 0)
+         && (!rule->has_max_level || rule->max_level >= 0);
 }
 
 static gboolean
@@ -336,7 +335,6 @@ read_net (Reader *self, const Mop__Caffe__Net *net)
   if (net->n_layer > 0 && net->n_layers > 0)
     mop_proto_fail (self->proto, "the net mixes 'layer' with the older 'layers'");
 
-  self->level = net->state ? net->state->level : 0;
   for (gsize i = 0; net->state && i < net->state->n_stage; i++)
     g_hash_table_add (self->stages, net->state->stage[i]);
 
@@ -368,7 +366,7 @@ mop_caffe_read_net (MopRawModel *model, MopStorage *text, const MopCaffeWeights 
   inner = mop_proto_new (binary);
   net = mop_proto_unpack (outer, &mop__caffe__net__descriptor, mop_proto_get_span (outer));
   if (net)
-    read_net (&(Reader){ model, mop_raw_get_graph (model), inner, weights, mean, stages, 0, shared,
+    read_net (&(Reader){ model, mop_raw_get_graph (model), inner, weights, mean, stages, shared,
                          silenced, labels },
               net);
   return mop_proto_check (outer, error) && mop_proto_check (inner, error);

@@ -115,10 +115,11 @@ const MopFormat mop_mxnet_format = {
   .blurb = "Read an MXNet model: a .params file and its symbol.json",
   .probe = probe,
   .read = read_files,
-  .tables = (const MopTranslator *const[]){ mop_mxnet_arithmetic, mop_mxnet_detection,
-                                            mop_mxnet_generating, mop_mxnet_layers,
-                                            mop_mxnet_recurrent, mop_mxnet_reshape,
-                                            mop_mxnet_shaping, mop_mxnet_windows, NULL },
+  .tables =
+      (const MopTranslator *const[]){ mop_mxnet_arithmetic, mop_mxnet_detection,
+                                      mop_mxnet_generating, mop_mxnet_layers, mop_mxnet_recurrent,
+                                      mop_mxnet_regions, mop_mxnet_reshape, mop_mxnet_shaping,
+                                      mop_mxnet_windows, NULL },
   .options =
       (const MopFormatOption[]){
           { "input-symbol", "MXNet: the symbol.json, if it is not found beside the weights" },

@@ -23,5 +23,5 @@ mop_mxnet_no_scalar (MopBuilder *b, MopValue *x)
 }
 
 extern const MopTranslator mop_mxnet_arithmetic[], mop_mxnet_detection[], mop_mxnet_generating[],
-    mop_mxnet_layers[], mop_mxnet_recurrent[], mop_mxnet_reshape[], mop_mxnet_shaping[],
-    mop_mxnet_windows[];
+    mop_mxnet_layers[], mop_mxnet_recurrent[], mop_mxnet_regions[], mop_mxnet_reshape[],
+    mop_mxnet_shaping[], mop_mxnet_windows[];

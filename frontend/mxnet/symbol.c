@@ -259,24 +259,39 @@ add_variable (Reader *self, const char *name, JsonNode *attributes)
   return tensor;
 }
 
-/* The first output goes by the node's name, and each by the one that MXNet gives it. */
+/* What MXNet calls an output. */
+static char *
+name_output (const MopRawNode *node, guint index)
+{
+  static const struct
+  {
+    const char *op;
+    guint index;
+    const char *suffix;
+  } odd[] = {
+    { "RNN", 1, "state_output" },         { "RNN", 2, "statecell_output" },
+    { "SliceChannel", 0, "output0" },     { "_contrib_Proposal", 1, "score" },
+    { "_contrib_box_nms", 0, "output0" }, { "make_loss", 0, "loss" },
+  };
+  const char *stem = node->name ? node->name : "";
+
+  for (guint i = 0; i < G_N_ELEMENTS (odd); i++)
+    if (odd[i].index == index && g_str_equal (odd[i].op, node->op))
+      return g_strdup_printf ("%s_%s", stem, odd[i].suffix);
+  return index > 0 ? g_strdup_printf ("%s_output%u", stem, index)
+                   : g_strconcat (stem, "_output", NULL);
+}
+
+/* The first output goes by the node's name too. */
 static MopRawTensor *
 get_output (Reader *self, MopRawNode *node, guint index)
 {
-  static const char *const states[] = { "output", "state", "state_cell" };
-  const char *stem = node->name ? node->name : "";
   g_autofree char *name = NULL;
   MopRawTensor *tensor;
 
   if (index < node->n_outputs && node->outputs[index])
     return node->outputs[index];
-  if (g_str_equal (node->op, "RNN") && index < G_N_ELEMENTS (states))
-    name = g_strdup_printf ("%s_%s", stem, states[index]);
-  else if (index > 0 || g_str_equal (node->op, "SliceChannel"))
-    name = g_strdup_printf ("%s_output%u", stem, index);
-  else
-    name = g_strdup_printf ("%s_output", stem);
-
+  name = name_output (node, index);
   tensor = mop_raw_add_tensor (self->graph, index == 0 ? node->name : name);
   if (index == 0)
     mop_raw_add_alias (self->graph, tensor, name);

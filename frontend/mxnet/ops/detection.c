@@ -1,5 +1,5 @@
-/* The ops of SSD, Faster R-CNN and R-FCN. They keep MXNet's own layouts, which the IR's PriorBox
- * and DetectionOutput do not have. */
+/* The ops that make, decode and suppress boxes. They keep MXNet's own layouts, which the IR's
+ * PriorBox and DetectionOutput do not have. */
 #include <math.h>
 
 #include "frontend/mxnet/mxnet.h"
@@ -47,15 +47,29 @@ clip_boxes (MopBuilder *b, MopCall *call, MopValue *boxes, gboolean fallback)
 
 /* Anchors */
 
-/* The centre of each cell along @axis, in an image of size 1. */
 static MopValue *
-cell_centres (MopBuilder *b, MopValue *x, gint64 axis, gdouble step, gdouble offset)
+pair_up (MopBuilder *b, const gdouble *pairs, MopInts shape)
 {
-  MopValue *size = mop_size (b, x, axis);
-  MopValue *places = mop_affine (b, mop_iota (b, size, MOP_F32), 1, offset);
+  MopValue *flat =
+      mop_float_vector (b, MOP_F32, (MopFloats){ pairs, 2 * shape.at[0] * shape.at[1] });
 
-  return step > 0 ? mop_affine (b, places, step, 0)
-                  : mop_divide (b, places, mop_cast (b, size, MOP_F32));
+  return mop_reshape (b, flat, mop_vector (b, shape), FALSE);
+}
+
+/* [cells, 1, 2]: the column and the row of each cell of a feature map. */
+static MopValue *
+list_cells (MopBuilder *b, MopValue *map)
+{
+  MopValue *grid = mop_sizes (b, map, MOP_INTS (2, 3)), *places[2];
+
+  for (gint i = 0; i < 2; i++)
+    {
+      MopValue *along = mop_along_axis (b, mop_iota (b, mop_size (b, map, 2 + i), MOP_F32), i, 2);
+
+      places[!i] = mop_reshape (b, mop_broadcast (b, along, grid, MOP_BROADCAST_NUMPY),
+                                MOP_VECTOR (b, -1, 1, 1), FALSE);
+    }
+  return mop_concat (b, places, 2, 2);
 }
 
 /* [1, anchors, 2]: every size at the first ratio, then the first size at every other ratio. */
@@ -78,30 +92,23 @@ anchor_sizes (MopBuilder *b, MopCall *call, MopValue *x)
       pairs[2 * i] = size * stretch;
       pairs[2 * i + 1] = size / stretch;
     }
-  return mop_multiply (b,
-                       mop_reshape (b, mop_float_vector (b, MOP_F32, (MopFloats){ pairs, 2 * n }),
-                                    MOP_VECTOR (b, 1, n, 2), FALSE),
-                       aspect);
+  return mop_multiply (b, pair_up (b, pairs, MOP_INTS (1, n, 2)), aspect);
 }
 
 static MopValue *
 translate_multibox_prior (MopBuilder *b, MopCall *call)
 {
-  MopValue *x = mop_arg (call, 0), *grid = mop_sizes (b, x, MOP_INTS (2, 3)), *centres[2];
+  MopValue *x = mop_arg (call, 0), *centres, *boxes;
   MopFloats steps = get_floats_or (call, "steps", MOP_FLOATS (-1, -1), TRUE);
   MopFloats offsets = get_floats_or (call, "offsets", MOP_FLOATS (0.5, 0.5), TRUE);
 
-  for (gint i = 0; i < 2; i++)
-    {
-      MopValue *along =
-          mop_along_axis (b, cell_centres (b, x, 2 + i, steps.at[i], offsets.at[i]), i, 2);
+  centres = mop_add (b, list_cells (b, x), mop_flip (b, mop_float_vector (b, MOP_F32, offsets), 0));
+  if (steps.at[0] > 0 && steps.at[1] > 0)
+    centres = mop_multiply (b, centres, mop_flip (b, mop_float_vector (b, MOP_F32, steps), 0));
+  else
+    centres = mop_divide (b, centres, mop_cast (b, mop_sizes (b, x, MOP_INTS (3, 2)), MOP_F32));
 
-      centres[!i] = mop_reshape (b, mop_broadcast (b, along, grid, MOP_BROADCAST_NUMPY),
-                                 MOP_VECTOR (b, -1, 1, 1), FALSE);
-    }
-
-  MopValue *boxes = to_corners (b, mop_concat (b, centres, 2, 2), anchor_sizes (b, call, x));
-
+  boxes = to_corners (b, centres, anchor_sizes (b, call, x));
   boxes = mop_reshape (b, clip_boxes (b, call, boxes, FALSE), MOP_VECTOR (b, 1, -1, 4), FALSE);
   return mop_cast (b, boxes, x->dtype);
 }
@@ -114,10 +121,11 @@ sort_rows (MopBuilder *b, MopValue *rows, MopValue *keys, MopValue **flags)
 {
   MopValue *sorted = mop_top_k (b, mop_drop_axes (b, keys, MOP_INTS (2)), mop_size (b, rows, 1), 1,
                                 MOP_TOP_MAX, MOP_SORT_VALUE, MOP_I32, TRUE);
-  MopValue *order = mop_sibling (b, sorted, 1);
+  MopValue *order = mop_add_axes (b, mop_sibling (b, sorted, 1), MOP_INTS (2));
 
-  *flags = mop_gather (b, *flags, order, mop_index (b, 1), 1);
-  return mop_gather (b, rows, order, mop_index (b, 1), 1);
+  /* The runtime's Gather crashes on a batch of one. */
+  *flags = mop_gather_nd (b, *flags, order, 1);
+  return mop_gather_nd (b, rows, order, 1);
 }
 
 static MopValue *
@@ -261,116 +269,102 @@ translate_box_nms (MopBuilder *b, MopCall *call)
   return mop_reshape (b, where_else (b, kept, rows, -1), mop_shape (b, x), FALSE);
 }
 
-/* Regions */
+/* Proposals, whose boxes are in pixels and include their last row and column. */
 
-/* The IR ends the list with a batch of -1, where MXNet starts it again. */
+/* [1, anchors, 2]: each scale of each ratio, the ratio being applied in whole pixels. */
 static MopValue *
-cycle_through (MopBuilder *b, MopValue *regions)
+proposal_anchors (MopBuilder *b, MopCall *call, gdouble stride)
 {
-  MopValue *n = mop_size (b, regions, 0), *places = mop_iota (b, n, MOP_I64);
-  MopValue *is_end =
-      mop_less (b, mop_take (b, regions, mop_index (b, 0), 1), mop_scalar_like (b, regions, 0));
-  MopValue *count = mop_reduce_min (b, mop_select (b, is_end, places, n), MOP_VECTOR (b, 0), FALSE);
+  MopFloats ratios = get_floats_or (call, "ratios", MOP_FLOATS (0.5, 1, 2), FALSE);
+  MopFloats scales = get_floats_or (call, "scales", MOP_FLOATS (4, 8, 16, 32), FALSE);
+  gdouble *pairs = mop_raw_new0 (call->model, gdouble, 2 * (gsize)ratios.n);
 
-  return mop_floor_mod (b, places, count);
+  for (gsize i = 0; i < ratios.n; i++)
+    {
+      pairs[2 * i] = round (sqrt (floor (stride * stride / ratios.at[i])));
+      pairs[2 * i + 1] = round (pairs[2 * i] * ratios.at[i]);
+    }
+
+  MopValue *factors = mop_add_axes (b, mop_float_vector (b, MOP_F32, scales), MOP_INTS (1));
+
+  return mop_reshape (b, mop_multiply (b, pair_up (b, pairs, MOP_INTS (ratios.n, 1, 2)), factors),
+                      MOP_VECTOR (b, 1, -1, 2), FALSE);
 }
 
+/* A feature map of one image as [cells, anchors, @n]. */
+static MopValue *
+by_anchor (MopBuilder *b, MopValue *map, gint64 n_anchors, gint64 n)
+{
+  return mop_reshape (b, mop_permute (b, mop_drop_axes (b, map, MOP_INTS (0)), MOP_INTS (1, 2, 0)),
+                      MOP_VECTOR (b, -1, n_anchors, n), FALSE);
+}
+
+/* Gives [cells, anchors, 5]: corners and a score, which is -1 for a box that is too small or whose
+ * cell lies outside the image. */
+static MopValue *
+decode_proposals (MopBuilder *b, MopCall *call, gdouble stride)
+{
+  MopValue *sizes = proposal_anchors (b, call, stride), *map = mop_arg (call, 0);
+  gint64 n = mop_size_of (sizes, 1);
+  MopValue *info = mop_as_vector (b, mop_arg (call, 2));
+  MopValue *image = mop_take (b, info, MOP_VECTOR (b, 1, 0), 0);
+  MopValue *least = mop_affine (b, mop_take (b, info, mop_index (b, 2), 0),
+                                mop_get_float (call, "rpn_min_size", 16), 0);
+  MopValue *deltas = by_anchor (b, mop_arg (call, 1), n, 4), *cells = list_cells (b, map);
+  MopValue *scores = by_anchor (b, mop_narrow (b, map, 1, n, 2 * n), n, 1);
+  MopValue *centres = mop_add (b, mop_affine (b, cells, stride, (stride - 1) / 2),
+                               mop_multiply (b, columns (b, deltas, 0, 2), sizes));
+  MopValue *last = mop_affine (b, MOP_CONCAT (b, 0, image, image), 1, -1), *boxes;
+
+  sizes = mop_multiply (b, sizes, mop_exp (b, columns (b, deltas, 2, 2)));
+  boxes = to_corners (b, centres, mop_affine (b, sizes, 1, -1));
+  boxes = mop_relu (b, mop_minimum (b, boxes, last));
+  centres = to_centres (b, boxes, &sizes);
+
+  MopValue *large = mop_reduce_logical_and (
+      b, mop_greater_equal (b, mop_affine (b, sizes, 1, 1), least), MOP_VECTOR (b, 2), TRUE);
+  MopValue *inside = mop_reduce_logical_and (
+      b, mop_less_equal (b, mop_affine (b, cells, stride, stride), image), MOP_VECTOR (b, 2), TRUE);
+
+  return MOP_CONCAT (
+      b, 2, mop_select (b, large, boxes, to_corners (b, centres, mop_add (b, sizes, least))),
+      where_else (b, mop_logical_and (b, large, inside), scores, -1));
+}
+
+/* The IR's Proposal makes each box a pixel larger, and so suppresses others. If too few boxes
+ * survive, the list starts again. */
 static MopValue *
 translate_proposal (MopBuilder *b, MopCall *call)
 {
-  gint64 stride = mop_get_int (call, call->row->data, 16);
-  MopValue *operands[] = { mop_arg (call, 0), mop_arg (call, 1),
-                           mop_as_vector (b, mop_arg (call, 2)) };
-  MopProposalAttrs attrs = {
-    .base_size = stride,
-    .pre_nms_topn = mop_get_int (call, "rpn_pre_nms_top_n", 6000),
-    .post_nms_topn = mop_get_int (call, "rpn_post_nms_top_n", 300),
-    .nms_thresh = mop_get_float (call, "threshold", 0.7),
-    .feat_stride = stride,
-    .min_size = mop_get_int (call, "rpn_min_size", 16),
-    .ratio = get_floats_or (call, "ratios", MOP_FLOATS (0.5, 1, 2), FALSE),
-    .scale = get_floats_or (call, "scales", MOP_FLOATS (4, 8, 16, 32), FALSE),
-    .clip_before_nms = TRUE,
-    .box_size_scale = 1,
-    .box_coordinate_scale = 1,
-    .framework = "",
-  };
-  MopValue *regions = mop_build (b, MOP_OP_Proposal, operands, 3, &attrs);
-  MopValue *order = cycle_through (b, regions);
+  gint64 before = mop_get_int (call, "rpn_pre_nms_top_n", 6000);
+  MopValue *after = mop_index (b, mop_get_int (call, "rpn_post_nms_top_n", 300));
+  MopValue *rows =
+      mop_reshape (b, decode_proposals (b, call, mop_get_float (call, call->row->data, 16)),
+                   MOP_VECTOR (b, 1, -1, 5), FALSE);
+  MopValue *scores = columns (b, rows, 4, 1), *kept, *count, *order;
 
   if (mop_get_bool (call, "iou_loss", FALSE))
     return mop_refuse (b, "iou_loss is not supported");
-  mop_give (call, 1,
-            mop_add_axes (b, mop_take (b, mop_sibling (b, regions, 1), order, 0), MOP_INTS (1)));
-  return mop_take (b, regions, order, 0);
-}
+  rows = sort_rows (b, rows, scores, &scores);
+  kept = find_survivors (
+      b,
+      mop_add (b, columns (b, rows, 0, 4), mop_float_vector (b, MOP_F32, MOP_FLOATS (0, 0, 1, 1))),
+      mop_greater (b, scores, mop_scalar (b, MOP_F32, -2)), NULL, before,
+      mop_get_float (call, "threshold", 0.7));
+  count = mop_reduce_sum (b, mop_cast (b, kept, MOP_I64), MOP_VECTOR (b, 0, 1, 2), FALSE);
+  order = mop_floor_mod (b, mop_iota (b, after, MOP_I64), count);
+  rows = mop_take (b, sort_rows (b, rows, mop_cast (b, kept, MOP_F32), &kept), order, 1);
 
-static MopValue *
-translate_roi_pooling (MopBuilder *b, MopCall *call)
-{
-  MopInts size = mop_mxnet_need_sizes (call, "pooled_size", 2);
-
-  return mop_roi_pooling (b, mop_arg (call, 0), mop_arg (call, 1), size.at[0], size.at[1],
-                          mop_need_float (call, "spatial_scale"), MOP_ROI_POOLING_MAX);
-}
-
-static MopValue *
-translate_roi_align (MopBuilder *b, MopCall *call)
-{
-  MopInts size = mop_mxnet_need_sizes (call, "pooled_size", 2);
-  MopValue *regions = mop_arg (call, 1);
-  gint64 samples = mop_get_int (call, "sample_ratio", -1);
-
-  if (mop_get_bool (call, "position_sensitive", FALSE))
-    return mop_refuse (b, "position_sensitive is not supported");
-  return mop_roi_align (
-      b, mop_arg (call, 0), mop_narrow (b, regions, 1, 1, 5),
-      mop_cast (b, mop_take (b, regions, mop_index (b, 0), 1), MOP_I32), size.at[0], size.at[1],
-      MAX (samples, 0), mop_need_float (call, "spatial_scale"), MOP_ROI_ALIGN_AVG,
-      mop_get_bool (call, "aligned", FALSE) ? MOP_ROI_HALF_PIXEL_FOR_NN : MOP_ROI_ASYMMETRIC);
-}
-
-/* The IR has one number for the side of the output and of the grid of score maps. */
-static gint64
-get_side (MopCall *call)
-{
-  gint64 side = mop_need_int (call, "pooled_size"), groups = mop_get_int (call, "group_size", 0);
-
-  if (groups != 0 && groups != side)
-    mop_refuse (call->b, "its group_size must be its pooled_size");
-  return side;
-}
-
-static MopValue *
-translate_ps_roi_pooling (MopBuilder *b, MopCall *call)
-{
-  return mop_ps_roi_pooling (b, mop_arg (call, 0), mop_arg (call, 1),
-                             mop_need_int (call, "output_dim"), get_side (call),
-                             mop_need_float (call, "spatial_scale"), 1, 1, MOP_PS_ROI_AVERAGE);
-}
-
-static MopValue *
-translate_deformable_ps_roi_pooling (MopBuilder *b, MopCall *call)
-{
-  gint64 side = get_side (call), samples = mop_get_int (call, "sample_per_part", 1);
-  gint64 parts = mop_get_int (call, "part_size", 0);
-
-  return mop_deformable_ps_roi_pooling (
-      b, mop_arg (call, 0), mop_arg (call, 1),
-      mop_get_bool (call, "no_trans", FALSE) ? NULL : mop_arg (call, 2),
-      mop_need_int (call, "output_dim"), side, mop_need_float (call, "spatial_scale"), samples,
-      samples, mop_get_float (call, "trans_std", 0), parts > 0 ? parts : side);
+  mop_give (call, 1, mop_drop_axes (b, columns (b, rows, 4, 1), MOP_INTS (0)));
+  return mop_pad (b, mop_drop_axes (b, columns (b, rows, 0, 4), MOP_INTS (0)), MOP_VECTOR (b, 0, 1),
+                  MOP_VECTOR (b, 0, 0), NULL, MOP_PAD_CONSTANT);
 }
 
 const MopTranslator mop_mxnet_detection[] = {
-  { "ROIPooling", 0, translate_roi_pooling },
-  { "_contrib_DeformablePSROIPooling", 0, translate_deformable_ps_roi_pooling },
   { "_contrib_MultiBoxDetection", 0, translate_multibox_detection, .harmless = "background_id" },
   { "_contrib_MultiBoxPrior", 0, translate_multibox_prior },
-  { "_contrib_PSROIPooling", 0, translate_ps_roi_pooling },
   { "_contrib_Proposal", 0, translate_proposal, .data = "feature_stride",
     .harmless = "output_score" },
-  { "_contrib_ROIAlign", 0, translate_roi_align },
   { "_contrib_box_nms", 0, translate_box_nms },
   /* The Custom op of MXNet's Faster R-CNN example. */
   { "proposal", 0, translate_proposal, .data = "feat_stride", .harmless = "op_type output_score" },

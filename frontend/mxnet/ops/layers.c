@@ -100,20 +100,10 @@ translate_softmax (MopBuilder *b, MopCall *call)
 }
 
 static MopValue *
-softmax_of_each_item (MopBuilder *b, MopValue *x)
-{
-  MopValue *y = mop_softmax (b, mop_lower_rows (b, x), 1);
-
-  return mop_rank (x) == 2 ? y : mop_reshape (b, y, mop_shape (b, x), FALSE);
-}
-
-static MopValue *
 translate_softmax_activation (MopBuilder *b, MopCall *call)
 {
-  MopValue *x = mop_arg (call, 0);
-
-  return mop_get_choice (call, "mode", "instance channel", 0) ? mop_softmax (b, x, 1)
-                                                              : softmax_of_each_item (b, x);
+  return mop_softmax (b, mop_arg (call, 0),
+                      mop_get_choice (call, "mode", "instance channel", 0) ? 1 : -1);
 }
 
 static MopValue *
@@ -123,7 +113,9 @@ translate_softmax_output (MopBuilder *b, MopCall *call)
   gboolean last = mop_get_bool (call, "preserve_shape", FALSE);
   MopValue *x = mop_arg (call, 0);
 
-  return channels || last ? mop_softmax (b, x, channels ? 1 : -1) : softmax_of_each_item (b, x);
+  if (channels || last || mop_rank (x) == 2)
+    return mop_softmax (b, x, channels ? 1 : -1);
+  return mop_reshape (b, mop_softmax (b, mop_lower_rows (b, x), 1), mop_shape (b, x), FALSE);
 }
 
 /* Normalization */

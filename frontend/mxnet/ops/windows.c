@@ -84,16 +84,11 @@ translate_deformable_convolution (MopBuilder *b, MopCall *call)
 static MopValue *
 translate_pooling (MopBuilder *b, MopCall *call)
 {
-  enum
-  {
-    VALID,
-    FULL,
-    SAME
-  } convention = mop_get_choice (call, "pooling_convention", "valid full same", VALID);
+  gboolean full = mop_get_choice (call, "pooling_convention", "valid full", 0);
   MopPoolSpec spec = {
     .kind = mop_get_choice (call, "pool_type", "max avg sum lp", MOP_POOL_MAX),
     .window = get_window (call),
-    .rounding = convention == FULL ? MOP_ROUNDING_CEIL : MOP_ROUNDING_FLOOR,
+    .rounding = full ? MOP_ROUNDING_CEIL : MOP_ROUNDING_FLOOR,
     .count_padding = mop_get_bool (call, "count_include_pad", TRUE),
     .power = mop_get_float (call, "p_value", 0),
   };
@@ -106,9 +101,7 @@ translate_pooling (MopBuilder *b, MopCall *call)
   if (mop_get_bool (call, "global_pool", FALSE))
     return mop_lower_pool (b, mop_arg (call, 0), &spec);
 
-  spec.kernel = mop_mxnet_need_sizes (call, "kernel", convention == SAME);
-  if (convention == SAME)
-    spec.window.pads_end = mop_repeat (b, spec.kernel.at[0] - 1, 1);
+  spec.kernel = mop_mxnet_need_sizes (call, "kernel", 0);
   return mop_lower_pool (b, mop_arg (call, 0), &spec);
 }
 
