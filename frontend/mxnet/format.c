@@ -1,5 +1,6 @@
 /* MXNet: telling its two files apart, and finding one from the other. */
 #include "frontend/common/companion.h"
+#include "frontend/common/driver.h"
 #include "frontend/mxnet/reader.h"
 
 static gboolean
@@ -98,6 +99,9 @@ prepare (MopRawModel *model, GError **error)
 
       if (input->shape.rank == MOP_UNKNOWN_RANK)
         {
+          /* An op that Mop does not know hides the rank, and is the greater obstacle. */
+          if (!mop_raw_check_support (model, error))
+            return FALSE;
           g_set_error (
               error, MOP_ERROR, MOP_ERROR_INVALID,
               "a symbol holds no shapes, and the users of input '%s' do not tell its rank; "

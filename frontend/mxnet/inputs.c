@@ -49,12 +49,13 @@ hint_from_weights (const MopRawNode *node)
 {
   const MopTensor *weights = node->n_inputs > 1 ? node->inputs[1]->constant : NULL;
   const MopRawAttr *layout = mop_raw_find_attr (node->attrs, "layout");
-  Hint hint = { .weights = weights, .axis = 1 };
+  Hint hint = { .rank = (gint)count_entries (node, "kernel") + 2,
+                .is_guess = g_str_equal (node->op, "FullyConnected"),
+                .axis = 1,
+                .weights = weights };
 
-  if (!weights || weights->shape.n < 2)
+  if (!weights || (gint)weights->shape.n != hint.rank)
     return hint;
-  hint.rank = (gint)weights->shape.n;
-  hint.is_guess = g_str_equal (node->op, "FullyConnected");
   if (layout && layout->kind == MOP_RAW_STRINGS && g_str_has_suffix (layout->strings.at[0], "C"))
     hint.axis = hint.rank - 1;
   hint.size = g_str_equal (node->op, "Deconvolution")

@@ -74,20 +74,44 @@ static const char *const renamed[][2] = {
 
 /* JSON */
 
-/* json-glib recurses as deeply as the text nests. */
-static gboolean
-is_shallow (const char *text, gsize size)
+/* Returns the closing quote, or the last character. */
+static char *
+skip_string (char *quote)
 {
-  gboolean in_string = FALSE;
+  char *c = quote;
+
+  while (c[1] && *++c != *quote)
+    c += *c == '\\' && c[1];
+  return c;
+}
+
+/* Returns its last character. Line breaks stay, so that errors keep their places. */
+static char *
+blank_comment (char *start)
+{
+  char *closer = start[0] == '/' && start[1] == '*' ? strstr (start + 2, "*/") : NULL;
+  char *end =
+      closer ? closer + 2 : start + (start[1] == '*' ? strlen (start) : strcspn (start, "\r\n"));
+
+  for (char *c = start; c < end; c++)
+    if (*c != '\n')
+      *c = ' ';
+  return end - 1;
+}
+
+/* Readies @text for json-glib, which takes no comments and recurses as deeply as the text nests. */
+static gboolean
+prepare_text (char *text)
+{
   gint64 depth = 0;
 
-  for (gsize i = 0; i < size && depth <= MAX_DEPTH; i++)
-    if (text[i] == '"')
-      in_string = !in_string;
-    else if (in_string)
-      i += text[i] == '\\';
+  for (char *c = text; *c && depth <= MAX_DEPTH; c++)
+    if (*c == '"' || *c == '\'')
+      c = skip_string (c);
+    else if (*c == '#' || (*c == '/' && (c[1] == '/' || c[1] == '*')))
+      c = blank_comment (c);
     else
-      depth += (text[i] == '[' || text[i] == '{') - (text[i] == ']' || text[i] == '}');
+      depth += (*c == '[' || *c == '{') - (*c == ']' || *c == '}');
   return depth <= MAX_DEPTH;
 }
 
@@ -112,7 +136,7 @@ parse_json (JsonParser *parser, MopStorage *storage, GError **error)
 
   if (text && !mop_storage_read (storage, 0, size, text, error))
     return FALSE;
-  if (text && is_shallow (text, size))
+  if (text && prepare_text (text))
     return json_parser_load_from_data (parser, text, (gssize)size, &failure)
            || fail_syntax (failure, error);
   g_set_error_literal (error, MOP_ERROR, MOP_ERROR_LIMIT,

@@ -136,7 +136,7 @@ def test_either_file_may_be_named(tmp_path):
     assert_right(convert(tmp_path / "b", "--input_symbol", tmp_path / "a"))
     assert_right(convert(tmp_path / "a", "--input_symbol", tmp_path / "b"))
     assert "no b-symbol.json" in refusal(tmp_path / "b")
-    assert "no a-*.params" in refusal(tmp_path / "a", "--input_shape", "[2,3]")
+    assert "no a-*.params" in refusal(tmp_path / "a", "--batch", "2")
     write(tmp_path, names=("a", "net-0004.params"))
     message = refusal(tmp_path / "net-symbol.json", "--input_shape", "[2,3]")
     assert "both net-0003.params and net-0004.params" in message
@@ -144,14 +144,14 @@ def test_either_file_may_be_named(tmp_path):
 
 def test_spellings_give_the_same_ir(tmp_path):
     clean = convert(write(tmp_path))
-    text = "\ufeff" + symbol_file().replace("\n", "\r\n").replace(" ", "\t")
+    text = "\ufeff/* it's\n[ */" + symbol_file().replace("\n", ' // "\r\n').replace(" ", "\t")
     assert convert(write(tmp_path, text)).xml.read_bytes() == clean.xml.read_bytes()
 
 
 @pytest.mark.parametrize(
     ("text", "params", "message"),
     [
-        (symbol_file().replace('"x",', '"x"'), None, r"net-symbol.json: line 6, column \d+: "),
+        (symbol_file().replace('"x",', '"x"'), None, r"net-symbol.json: line 5, column \d+: "),
         ('{"nodes": ' + "[" * 10000, None, "nest 100 deep"),
         ('{"nodes": [1], "heads": []}', None, "node 0 lacks"),
         (symbol_file().replace("  9,", "  10,"), None, "head 0 is no output"),
@@ -159,7 +159,7 @@ def test_spellings_give_the_same_ir(tmp_path):
         (symbol_file().replace("lr_mult", "flavour"), None, "'flavour' is not supported"),
         (None, params_file(PARAMS)[:70], r"within an array's elements \(at byte 64\)"),
         (None, params_file({"bn_beta": BETA}), "net-0003.params has no array"),
-        (None, params_file(PARAMS | {"arg:fc_weight": W.T}), r"f32\[3,2\], do not fit"),
+        (None, params_file(PARAMS | {"arg:fc_weight": rand(4, 3)}), r"f32\[4,3\], do not fit"),
     ],
     ids=range(9),
 )

@@ -161,9 +161,10 @@ find_survivors (MopBuilder *b, MopValue *corners, MopValue *valid, MopValue *cla
                 gdouble overlap)
 {
   MopValue *chosen = mop_non_max_suppression (
-      b, mop_cast (b, corners, MOP_F32), rank_by_class (b, valid, classes, most),
-      mop_size (b, corners, 1), mop_scalar (b, MOP_F32, overlap), mop_scalar (b, MOP_F32, 0.5),
-      NULL, MOP_BOX_CORNER, FALSE, MOP_I32);
+      b, mop_reshape (b, mop_cast (b, corners, MOP_F32), MOP_VECTOR (b, 0, 0, 4), TRUE),
+      rank_by_class (b, valid, classes, most), mop_size (b, corners, 1),
+      mop_scalar (b, MOP_F32, overlap), mop_scalar (b, MOP_F32, 0.5), NULL, MOP_BOX_CORNER, FALSE,
+      MOP_I32);
   MopValue *marks = mop_scatter_nd_update (
       b, mop_full (b, mop_sizes (b, corners, MOP_INTS (0, 1)), MOP_F32, 0),
       mop_take (b, chosen, MOP_VECTOR (b, 0, 2), 1),

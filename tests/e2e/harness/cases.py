@@ -64,7 +64,9 @@ class Case:
     def judge(self, ir: IR, relative: float = SINGLE) -> None:
         actual = ir.infer(self.arrays("inputs"))
         if not (self.folder / "expected.npz").exists():
-            assert all(np.isfinite(actual[name]).all() for name in self.description.get("outputs", actual))
+            assert all(
+                np.isfinite(actual[name]).all() for name in self.description.get("outputs", actual)
+            )
             warnings.warn(f"{self} has no expected.npz, so its values are unchecked", stacklevel=1)
             return
         expected = self.arrays("expected")
