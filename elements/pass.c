@@ -32,6 +32,6 @@ mop_pass_element_transform (MopPassElement *self, MopGraph *graph, GError **erro
 
 MOP_DEFINE_TRANSFORM (MopPassElement, mop_pass_element, "pass",
                       "Run the one pass that the element is named after",
-                      .start = mop_pass_element_start,
+                      .start = mop_pass_element_start, .shares_names = TRUE,
                       MOP_PROPS (MOP_PROP_INT (MopPassElement, max_rewrites, -1, G_MAXINT64, -1,
                                                "Stop after this many edits; -1 for never")))

@@ -87,7 +87,8 @@ typedef struct
   const char *name, *description;
   const char *accepts, *produces; /* see MopPad; a transform with no @produces keeps the type */
   const MopPropInfo *props;
-  gboolean ordered; /* must get its models one at a time and in order; not inherited */
+  gboolean ordered;      /* must get its models one at a time and in order; not inherited */
+  gboolean shares_names; /* its name says what it does, so several may have one; not inherited */
   gboolean (*start) (MopElement *self, GError **error); /* see MopElementClass */
   gboolean (*finish) (MopElement *self, GError **error);
   void (*clear) (MopElement *self); /* frees the fields that are not properties */

@@ -36,7 +36,7 @@ struct _MopElementClass
   const char *accepts;  /* NULL for no sink pad */
   const char *produces; /* NULL for what it receives */
   guint max_src_pads;
-  gboolean ordered;
+  gboolean ordered, shares_names;
   gboolean foreign; /* written in another language, so its graphs are verified */
   /* Takes @data over and sets @output to what goes downstream, if anything. NULL passes it on. */
 #ifdef __GI_SCANNER__

@@ -68,6 +68,16 @@ give_name (MopPipeline *self, MopElement *element)
   g_object_set (element, "name", name, NULL);
 }
 
+static gboolean
+is_taken (MopPipeline *self, MopElement *element, const char *name)
+{
+  MopElement *other = mop_pipeline_get_by_name (self, name);
+
+  return other
+         && !(MOP_ELEMENT_GET_CLASS (element)->shares_names
+              && G_OBJECT_TYPE (other) == G_OBJECT_TYPE (element));
+}
+
 gboolean
 mop_pipeline_add (MopPipeline *self, MopElement *element, GError **error)
 {
@@ -79,7 +89,7 @@ mop_pipeline_add (MopPipeline *self, MopElement *element, GError **error)
   if (self->elements->len == MOP_MAX_ELEMENTS)
     g_set_error (error, MOP_ERROR, MOP_ERROR_USAGE, "a pipeline holds at most %d elements",
                  MOP_MAX_ELEMENTS);
-  else if (name && mop_pipeline_get_by_name (self, name))
+  else if (name && is_taken (self, element, name))
     g_set_error (error, MOP_ERROR, MOP_ERROR_USAGE, "two elements are named '%s'", name);
   else
     {

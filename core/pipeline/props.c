@@ -142,6 +142,7 @@ mop_element_class_install (gpointer element_class, const MopElementInfo *info)
   OVERRIDE (clear);
 #undef OVERRIDE
   klass->ordered = info->ordered;
+  klass->shares_names = info->shares_names;
   klass->foreign = FALSE;
 
   klass->parent_class.set_property = set_field;

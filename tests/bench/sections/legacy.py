@@ -1,4 +1,4 @@
-"""Caffe and MXNet models, beside cp and the Model Optimizer that $MOP_OLD_MO names, if it does."""
+"""Caffe, MXNet and Kaldi models, beside cp and the Model Optimizer that $MOP_OLD_MO names."""
 
 import os
 import re
@@ -8,7 +8,7 @@ from pathlib import Path
 import bench
 from bench import Command, Options, Table, megabytes, seconds, times
 from bench.sections.convert import budget
-from legacy import networks
+from legacy import networks, tdnnf
 
 HEADER = ("Model", "Size", "Nodes", "Mop", "cp", "Budget", "Mop RSS", "mo", "mo / Mop", "mo RSS")
 # What writes each model into an empty folder, and the flags that it needs.
@@ -16,12 +16,14 @@ MODELS = {
     "Caffe AlexNet": (networks.alexnet, []),
     "Caffe GoogLeNet": (networks.googlenet, []),
     "MXNet ResNet-50": (networks.resnet50, ["--input_shape=[1,3,224,224]"]),
+    "Kaldi TDNN-F": (tdnnf.tdnnf, []),
 }
 
 
 def count_nodes(folder: Path) -> int:
-    texts = (path.read_text() for path in folder.iterdir() if path.suffix in (".json", ".prototxt"))
-    return len(re.findall(r'^layer |"op": "(?!null)', "".join(texts), re.MULTILINE))
+    graphs = (path for path in folder.iterdir() if path.suffix in (".json", ".mdl", ".prototxt"))
+    pattern = rb'^layer |"op": "(?!null)|^component-node '
+    return sum(len(re.findall(pattern, path.read_bytes(), re.MULTILINE)) for path in graphs)
 
 
 def compare(model: Path, flags: list[str], nodes: int, repeats: int) -> list[str]:
