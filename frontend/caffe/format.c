@@ -1,4 +1,5 @@
 /* Caffe: telling its two files apart, and finding one from the other. */
+#include "core/suffix.h"
 #include "frontend/caffe/reader.h"
 #include "frontend/common/companion.h"
 
@@ -58,7 +59,7 @@ probe (MopModelFile *file, const char *head, gsize size)
     return MOP_PROBE_NO;
   if (is_net_text (storage) || is_net_binary (storage))
     return MOP_PROBE_CERTAIN;
-  return g_str_has_suffix (name, ".caffemodel") || g_str_has_suffix (name, ".prototxt")
+  return mop_has_suffix (name, ".caffemodel") || mop_has_suffix (name, ".prototxt")
              ? MOP_PROBE_LIKELY
              : MOP_PROBE_NO;
 }
@@ -68,7 +69,7 @@ probe (MopModelFile *file, const char *head, gsize size)
 static gboolean
 holds_weights (MopStorage *storage)
 {
-  return !is_net_text (storage) && !g_str_has_suffix (mop_storage_get_name (storage), ".prototxt");
+  return !is_net_text (storage) && !mop_has_suffix (mop_storage_get_name (storage), ".prototxt");
 }
 
 static MopStorage *

@@ -1,10 +1,14 @@
 #include "frontend/common/companion.h"
 
+#include "core/suffix.h"
+
 static gboolean
 fits (const char *entry, const char *name, const char *star)
 {
+  if (!star)
+    return g_ascii_strcasecmp (entry, name) == 0;
   return strlen (entry) >= strlen (name) && strncmp (entry, name, star - name) == 0
-         && g_str_has_suffix (entry, star + 1);
+         && mop_has_suffix (entry, star + 1);
 }
 
 static GPtrArray *
@@ -16,7 +20,7 @@ find_matches (MopModelFile *file, const char *name)
 
   if (mop_model_file_has (file, name))
     g_ptr_array_add (matches, g_strdup (name));
-  else if (star)
+  else
     entries = mop_model_file_list (file, NULL, NULL);
 
   for (char **entry = entries; entry && *entry; entry++)

@@ -1,6 +1,8 @@
 /* Tells a model's format from its contents, and names the files that people mistake for models. */
 #include "frontend/common/detect.h"
 
+#include "core/suffix.h"
+
 typedef struct
 {
   char bytes[MOP_PROBE_SIZE + 1];
@@ -113,7 +115,7 @@ fail_unknown (MopModelFile *file, GError **error)
   if (mop_model_file_is_folder (file))
     g_set_error_literal (error, MOP_ERROR, MOP_ERROR_INVALID,
                          "this is a folder, and no SavedModel; name the model's file");
-  else if (g_str_has_suffix (mop_model_file_get_basename (file), ".bin"))
+  else if (mop_has_suffix (mop_model_file_get_basename (file), ".bin"))
     g_set_error_literal (error, MOP_ERROR, MOP_ERROR_INVALID,
                          "a .bin file holds weights but no graph; name the model's own file, such "
                          "as the .xml beside it");

@@ -1,5 +1,7 @@
 #include "frontend/ir/ir.h"
 
+#include "core/suffix.h"
+
 /* Keys get longer with every level, so deeper metadata is dropped. */
 #define MAX_METADATA_DEPTH 16
 #define MAX_METADATA_KEY 1024
@@ -8,12 +10,12 @@ static MopProbe
 probe (MopModelFile *file, const char *head, gsize size)
 {
   const char *text = head + (g_str_has_prefix (head, "\xef\xbb\xbf") ? 3 : 0);
-  g_autofree char *name = g_ascii_strdown (mop_model_file_get_basename (file), -1);
+  const char *name = mop_model_file_get_basename (file);
 
   text += strspn (text, " \t\r\n");
   if (*text == '<' && strstr (text, "<net"))
     return MOP_PROBE_CERTAIN;
-  return size > 0 && g_str_has_suffix (name, ".xml") ? MOP_PROBE_POSSIBLE : MOP_PROBE_NO;
+  return size > 0 && mop_has_suffix (name, ".xml") ? MOP_PROBE_POSSIBLE : MOP_PROBE_NO;
 }
 
 static guint

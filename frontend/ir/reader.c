@@ -188,8 +188,11 @@ open_weights (MopIrReader *self, GError **error)
   else if (!self->weights)
     {
       g_autofree char *sibling = g_strconcat (mop_model_file_get_name (self->file), ".bin", NULL);
+      g_autofree char *upper = g_strconcat (mop_model_file_get_name (self->file), ".BIN", NULL);
+      gboolean is_upper =
+          !mop_model_file_has (self->file, sibling) && mop_model_file_has (self->file, upper);
 
-      self->weights = mop_model_file_open (self->file, sibling, error);
+      self->weights = mop_model_file_open (self->file, is_upper ? upper : sibling, error);
     }
   return self->weights;
 }

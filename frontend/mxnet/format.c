@@ -1,4 +1,5 @@
 /* MXNet: telling its two files apart, and finding one from the other. */
+#include "core/suffix.h"
 #include "frontend/common/companion.h"
 #include "frontend/common/driver.h"
 #include "frontend/mxnet/reader.h"
@@ -10,7 +11,7 @@ is_params (MopStorage *storage)
 
   return (mop_storage_read (storage, 0, sizeof magic, magic, NULL)
           && memcmp (magic, MOP_MXNET_PARAMS_MAGIC, sizeof magic) == 0)
-         || g_str_has_suffix (mop_storage_get_name (storage), ".params");
+         || mop_has_suffix (mop_storage_get_name (storage), ".params");
 }
 
 static MopProbe
@@ -22,8 +23,8 @@ probe (MopModelFile *file, const char *head, gsize size)
     return MOP_PROBE_CERTAIN;
   if (strchr (head, '{') && (strstr (head, "\"nodes\"") || strstr (head, "\"arg_nodes\"")))
     return MOP_PROBE_LIKELY;
-  return g_str_has_suffix (mop_model_file_get_basename (file), "-symbol.json") ? MOP_PROBE_POSSIBLE
-                                                                               : MOP_PROBE_NO;
+  return mop_has_suffix (mop_model_file_get_basename (file), "-symbol.json") ? MOP_PROBE_POSSIBLE
+                                                                             : MOP_PROBE_NO;
 }
 
 /* A checkpoint is PREFIX-symbol.json and PREFIX-EPOCH.params. */

@@ -1,3 +1,4 @@
+#include "core/suffix.h"
 #include "frontend/onnx/ops/families.h"
 #include "frontend/onnx/reader.h"
 
@@ -36,7 +37,7 @@ probe (MopModelFile *file, const char *head, gsize size)
   if (has_model_fields (mop_model_file_get_storage (file)))
     return MOP_PROBE_LIKELY;
   /* The reader can then say where a download broke off. */
-  if (g_str_has_suffix (mop_model_file_get_basename (file), ".onnx")
+  if (mop_has_suffix (mop_model_file_get_basename (file), ".onnx")
       || (size > 2 && head[0] == 0x08 && (guint8)head[1] < 32
           && (head[2] == 0x12 || head[2] == 0x3a)))
     return MOP_PROBE_POSSIBLE;

@@ -2,6 +2,7 @@
 
 #include "frontend/common/format.h"
 #include "core/pipeline/model-file.h"
+#include "core/suffix.h"
 #include "frontend/text/parser.h"
 
 static MopProbe
@@ -9,8 +10,8 @@ probe (MopModelFile *file, const char *head, gsize size)
 {
   if (mop_text_recognize (head, size))
     return MOP_PROBE_CERTAIN;
-  return g_str_has_suffix (mop_model_file_get_basename (file), ".mop") ? MOP_PROBE_POSSIBLE
-                                                                       : MOP_PROBE_NO;
+  return mop_has_suffix (mop_model_file_get_basename (file), ".mop") ? MOP_PROBE_POSSIBLE
+                                                                     : MOP_PROBE_NO;
 }
 
 static MopStorage *

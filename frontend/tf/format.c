@@ -1,5 +1,6 @@
 /* The three kinds of file: a graph, a meta graph around one, and a SavedModel around those. Each is
  * binary or text. */
+#include "core/suffix.h"
 #include "frontend/common/proto-private.h"
 #include "frontend/common/proto-text.h"
 #include "frontend/tf/ops/families.h"
@@ -105,8 +106,8 @@ probe (MopModelFile *file, const char *head, gsize size)
     return mop_model_file_has (file, find_saved_model (file)) ? MOP_PROBE_CERTAIN : MOP_PROBE_NO;
   if (classify (mop_model_file_get_storage (file), &is_text) != N_KINDS)
     return MOP_PROBE_LIKELY;
-  return g_str_has_suffix (name, ".pb") || g_str_has_suffix (name, ".pbtxt")
-                 || g_str_has_suffix (name, ".meta")
+  return mop_has_suffix (name, ".pb") || mop_has_suffix (name, ".pbtxt")
+                 || mop_has_suffix (name, ".meta")
              ? MOP_PROBE_POSSIBLE
              : MOP_PROBE_NO;
 }
@@ -207,7 +208,7 @@ open_checkpoint (MopRawModel *model, MopModelFile *file, Kind kind, GError **err
     return mop_tf_checkpoint_open (file, given, TRUE, error);
   if (kind == SAVED_MODEL)
     return mop_tf_checkpoint_open (file, "variables/variables", FALSE, error);
-  if (g_str_has_suffix (name, ".meta"))
+  if (mop_has_suffix (name, ".meta"))
     {
       stem = g_strndup (name, strlen (name) - strlen (".meta"));
       return mop_tf_checkpoint_open (file, stem, FALSE, error);
@@ -280,9 +281,9 @@ open_binary (MopModelFile *file, Kind *kind, GError **error)
   if (*kind == N_KINDS)
     {
       *kind = g_str_has_prefix (name, "saved_model.") ? SAVED_MODEL
-              : g_str_has_suffix (name, ".meta")      ? META_GRAPH
+              : mop_has_suffix (name, ".meta")        ? META_GRAPH
                                                       : GRAPH;
-      is_text = g_str_has_suffix (name, ".pbtxt");
+      is_text = mop_has_suffix (name, ".pbtxt");
     }
   return is_text ? mop_proto_from_text (storage, kinds[*kind].descriptor, span_types, error)
                  : mop_storage_ref (storage);

@@ -35,6 +35,8 @@ mop_text_append_string (GString *out, const char *string)
       g_string_append_printf (out, "\\%c", letters[strchr (special, *c) - special]);
     else if (g_ascii_iscntrl (*c) || ((guchar)*c >= 0x80 && !is_utf8))
       g_string_append_printf (out, "\\x%02x", (guchar)*c);
+    else if ((guchar)*c == 0xc2 && (guchar)c[1] < 0xa0) /* those of two bytes steer terminals too */
+      g_string_append_printf (out, "\\xc2\\x%02x", (guchar) * ++c);
     else
       g_string_append_c (out, *c);
   g_string_append_c (out, '"');

@@ -1,5 +1,6 @@
 /* Scripts written for `mo` rely on the habits of Python's argparse, which GOptionContext does not
  * share: abbreviations, two-letter aliases after one dash, and switches with an optional value. */
+#include "core/suffix.h"
 #include "core/suggest.h"
 #include "tools/convert/flags.h"
 
@@ -136,7 +137,7 @@ mop_arguments_parse (char **argv, GError **error)
         if (!read_flag (arguments, &argv, error))
           return NULL;
       }
-    else if (model && (g_str_has_suffix (model, ".pb") || g_str_has_suffix (model, ".pbtxt"))
+    else if (model && (mop_has_suffix (model, ".pb") || mop_has_suffix (model, ".pbtxt"))
              && !mop_argument (arguments, "input_checkpoint"))
       g_hash_table_insert (arguments, "input_checkpoint", *argv++);
     else if (model)

@@ -2,6 +2,7 @@
 
 #include "core/pipeline/launch.h"
 #include "core/pipeline/registry.h"
+#include "core/suffix.h"
 
 /* Checks */
 
@@ -102,7 +103,7 @@ mop_choose_output (MopArguments *arguments)
   g_autofree char *file = g_strconcat (name, ".xml", NULL);
 
   if (path && !g_str_has_suffix (path, "/") && !g_file_test (path, G_FILE_TEST_IS_DIR))
-    return g_strconcat (path, g_str_has_suffix (path, ".xml") ? "" : ".xml", NULL);
+    return g_strconcat (path, mop_has_suffix (path, ".xml") ? "" : ".xml", NULL);
   return g_build_filename (folder ? folder : "", file, NULL);
 }
 
