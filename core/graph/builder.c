@@ -2,6 +2,9 @@
 #include "core/graph/private.h"
 #include "core/ops/infer.h"
 
+/* Every node has an output, so this bounds the nodes too. */
+#define MAX_VALUES (1 << 24)
+
 static const MopAttr poison_attrs[MOP_MAX_ATTRS];
 static const MopValue poison_value;
 static const MopNode poison_node = {
@@ -238,6 +241,9 @@ mop_build (MopBuilder *b, MopOp op, MopValue *const *inputs, guint n_inputs, gco
     return mop_builder_fail (b, MOP_ERROR_LIMIT,
                              "%s would have %" G_GINT64_FORMAT " outputs, past the limit of %d",
                              info->name, n_outputs, MOP_MAX_OUTPUTS);
+  if (b->graph->n_values + n_outputs > MAX_VALUES)
+    return mop_builder_fail (b, MOP_ERROR_LIMIT,
+                             "the graph is past the limit of %d nodes and outputs", MAX_VALUES);
 
   MopNode *node = mop_node_new (b->graph, op, inputs, n_inputs, (guint)n_outputs);
 

@@ -3,6 +3,9 @@
 
 /* A constant may be this much larger than what it is made from and still be stored. */
 #define FREE_GROWTH ((guint64)256 << 10)
+/* Nor may it outgrow its largest operand by more than this, or joining a constant to itself a few
+ * dozen times would make one of any size. */
+#define MAX_JOINED ((guint64)1 << 30)
 /* No tensor has this many elements, and sizes in bytes stay far from overflow below it. */
 #define MOST_ELEMENTS ((gint64)1 << 48)
 
@@ -18,7 +21,7 @@ is_widening (const MopNode *node)
 static MopKnowledge
 classify (const MopNode *node, const MopTensor *tensor, MopKnowledge operands)
 {
-  guint64 size = mop_tensor_get_stored_size (tensor), budget = FREE_GROWTH;
+  guint64 size = mop_tensor_get_stored_size (tensor), budget = FREE_GROWTH, largest = 0;
 
   if (operands == MOP_FROM_SHAPES || node->op == MOP_OP_Const)
     return operands;
@@ -27,8 +30,13 @@ classify (const MopNode *node, const MopTensor *tensor, MopKnowledge operands)
   if (tensor->count <= MOP_SMALL_COUNT)
     return MOP_STORABLE;
   for (guint i = 0; i < node->n_inputs && budget < size; i++)
-    budget += mop_tensor_get_stored_size (mop_input (node, i)->tensor);
-  return size > budget || is_widening (node) ? MOP_EXPANDED : operands;
+    {
+      guint64 part = mop_tensor_get_stored_size (mop_input (node, i)->tensor);
+
+      budget += part;
+      largest = MAX (largest, part);
+    }
+  return size > MIN (budget, largest + MAX_JOINED) || is_widening (node) ? MOP_EXPANDED : operands;
 }
 
 static void

@@ -13,6 +13,7 @@ struct _MopGraph
 
   GPtrArray *nodes, *parameters, *results;
   guint counts[MOP_N_OPS];
+  gsize n_values; /* ever made, as the arena keeps the dead ones too */
   gboolean untidy; /* edited since it was last swept and sorted */
 
   /* The arena, and what the things in it refer to. */

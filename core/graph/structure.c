@@ -7,6 +7,7 @@ mop_node_new (MopGraph *graph, MopOp op, MopValue *const *inputs, guint n_inputs
   MopNode *node = mop_graph_alloc (graph, sizeof (MopNode) + n_outputs * sizeof (MopValue)
                                               + n_inputs * sizeof (MopUse));
 
+  graph->n_values += n_outputs;
   node->op = op;
   node->graph = graph;
   node->n_outputs = n_outputs;

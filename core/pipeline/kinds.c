@@ -92,7 +92,7 @@ mop_parser_process (MopElement *element, GObject *data, GObject **output, GError
   if (!mop_graph_get_source (graph))
     mop_graph_set_source (graph, mop_model_file_get_display_name (file));
   mop_graph_set_model_file (graph, file);
-  return TRUE;
+  return mop_graph_check_growth (graph, error);
 }
 
 static MopGraph *
@@ -146,7 +146,8 @@ mop_transform_process (MopElement *element, GObject *data, GObject **output, GEr
   MopGraph *graph = make_writable (MOP_GRAPH (data));
 
   *output = G_OBJECT (graph);
-  return MOP_TRANSFORM_GET_CLASS (element)->transform (MOP_TRANSFORM (element), graph, error);
+  return MOP_TRANSFORM_GET_CLASS (element)->transform (MOP_TRANSFORM (element), graph, error)
+         && mop_graph_check_growth (graph, error);
 }
 
 static gboolean

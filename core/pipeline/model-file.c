@@ -435,6 +435,25 @@ mop_model_file_protect (MopModelFile *self, MopLedger *ledger, GError **error)
   return intact;
 }
 
+guint64
+mop_model_file_get_total_size (MopModelFile *self)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+  guint64 size = self->storage ? mop_storage_get_size (self->storage) : 0;
+  GHashTableIter iter;
+  MopStorage *storage;
+
+  /* A sibling on disk is among the opened files too. */
+  g_hash_table_iter_init (&iter, self->siblings);
+  while (g_hash_table_iter_next (&iter, NULL, (gpointer *)&storage))
+    if (!g_hash_table_contains (self->opened, mop_storage_get_name (storage)))
+      size += mop_storage_get_size (storage);
+  g_hash_table_iter_init (&iter, self->opened);
+  while (g_hash_table_iter_next (&iter, NULL, (gpointer *)&storage))
+    size += mop_storage_get_size (storage);
+  return size;
+}
+
 /* What travels with a graph */
 
 MopModelFile *
