@@ -8,6 +8,7 @@ subdir('serializer')
 subdir('frontend')
 subdir('elements')
 subdir('passes')
+subdir('fuzz')
 
 support = static_library('support', test_support, dependencies: internal_dep, build_by_default: false)
 foreach path : c_tests

@@ -40,7 +40,7 @@ typedef struct
 } Survey;
 
 MOP_VECTORIZED static Range
-measure (const float *x, const float *rounded, int n)
+measure_errors (const float *x, const float *rounded, int n)
 {
   gint32 magnitude = 0, error = 0, n_dead = 0, n_flushed = 0, n_coarse = 0, n_small = 0;
 
@@ -84,7 +84,7 @@ measure_run (MopDType dtype, const float *x, gint64 count, Range *range)
 
       mop_convert_elements (MOP_F32, x + at, dtype, narrow, n);
       mop_convert_elements (dtype, narrow, MOP_F32, rounded, n);
-      merge (range, measure (x + at, rounded, n));
+      merge (range, measure_errors (x + at, rounded, n));
     }
 }
 

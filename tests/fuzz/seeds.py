@@ -1,0 +1,76 @@
+"""A pytest plug-in that keeps, as the fuzzer's seeds, what the end-to-end tests give the programs.
+
+Each test ends at its first run of a program. The seeds go to $MOP_SEEDS/TARGET/.
+"""
+
+import hashlib
+import os
+import subprocess
+import tempfile
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+
+import pytest
+
+MARK = b"\n-- file "
+MAX_SIZE = 32 << 10
+FORMATS = {
+    "caffe": (".prototxt", ".caffemodel"),
+    "ir": (".xml",),
+    "kaldi": (".mdl", ".nnet", ".raw"),
+    "mxnet": (".json", ".params"),
+    "onnx": (".onnx",),
+    "text": (".mop",),
+    "tf": (".pb", ".pbtxt", ".meta"),
+    "tflite": (".tflite",),
+}
+COMPANIONS = (".bin", ".data", ".index", ".data-00000-of-00001")
+
+
+def keep(target: str, seed: bytes) -> None:
+    folder = Path(os.environ["MOP_SEEDS"], target)
+    if len(seed) <= MAX_SIZE:
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / hashlib.sha1(seed).hexdigest()).write_bytes(seed)
+
+
+def keep_model(model: Path) -> bool:
+    model = model / "saved_model.pb" if os.path.isdir(model) else model  # noqa: PTH112
+    target = next((name for name, own in FORMATS.items() if model.suffix in own), None)
+    if not target or not os.path.isfile(model):  # noqa: PTH113
+        return False
+    suffixes = COMPANIONS + (FORMATS[target] if target in ("caffe", "mxnet") else ())
+    near = [*model.parent.glob("*"), *model.parent.glob("variables/*")]
+    files = [model, *(f for f in near if f != model and f.suffix in suffixes and f.is_file())]
+    if sum(file.stat().st_size for file in files) <= MAX_SIZE:
+        seed = MARK.join(
+            bytes(file.relative_to(model.parent)) + b"\n" + file.read_bytes() for file in files
+        )
+        keep(target, seed)
+        keep("detect", seed)
+    return True
+
+
+def record(command: Sequence[str], cwd: Path | None, **options: Any) -> Any:
+    program, *words = command
+    if program.endswith("mop-inspect"):
+        return subprocess.run(command, cwd=cwd, **options)
+    scratch = tempfile.gettempdir()
+    short = [Path(word).name if word.startswith(scratch) else word for word in words]
+    if program.endswith("mop-convert"):
+        keep("flags", os.fsencode("\n".join(short)))
+    else:
+        keep("launch", os.fsencode(" ".join(short)))
+    for word in words:
+        if keep_model(Path(cwd or "", word.removeprefix("location="))):
+            break
+    pytest.skip("recorded")
+
+
+@pytest.fixture(autouse=True, scope="session")
+def recorder() -> Iterator[None]:
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("harness.programs.subprocess", SimpleNamespace(run=record))
+        yield
