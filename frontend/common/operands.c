@@ -1,5 +1,6 @@
 /* A translator's operands and outputs. */
 #include "frontend/common/driver.h"
+#include "frontend/common/lower/casting.h"
 
 MopItem
 mop_item_arg (MopCall *call, guint index)
@@ -138,6 +139,16 @@ mop_translate_same (MopBuilder *b, MopCall *call)
 
   return mop_give_siblings (call,
                             mop_build (b, (MopOp)call->row->variant, operands, call->n_args, NULL));
+}
+
+MopValue *
+mop_translate_chain (MopBuilder *b, MopCall *call)
+{
+  MopValue *result = mop_arg (call, 0);
+
+  for (guint i = 1; i < call->n_args; i++)
+    result = mop_lower_wrapping (b, call->row->variant, result, mop_arg (call, i));
+  return result;
 }
 
 MopValue *

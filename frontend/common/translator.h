@@ -47,6 +47,9 @@ typedef struct
  * { "Neg", 1, MOP_SAME_AS (Negative) }. */
 #define MOP_SAME_AS(Op) mop_translate_same, MOP_OP_##Op
 MOP_API MopValue *mop_translate_same (MopBuilder *b, MopCall *call);
+/* For an op that joins any number of operands, in order, with the binary op in the row's variant.
+ */
+MOP_API MopValue *mop_translate_chain (MopBuilder *b, MopCall *call);
 /* Returns its first operand, which may be a bundle. */
 MOP_API MopValue *mop_translate_identity (MopBuilder *b, MopCall *call);
 

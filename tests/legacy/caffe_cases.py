@@ -287,7 +287,7 @@ def add_detection() -> None:
     variances = "variance: [0.1, 0.1, 0.2, 0.2]"
     for settings in (
         f"min_size: 6 max_size: 9 aspect_ratio: [2, 3] flip: true clip: true {variances}",
-        "min_size: [4, 8] aspect_ratio: 2 flip: false clip: false step: 8 offset: 0.25 variance: 0.3",
+        "min_size: [4, 8] aspect_ratio: 2 flip: false clip: false step: 8 offset: .25 variance: .3",
         f"min_size: 6 flip: true clip: false step_h: 7 step_w: 9 {variances}",
     ):
         one("PriorBox", settings, judge="opencv", x=grid, z=image)
@@ -306,12 +306,12 @@ def add_detection() -> None:
     boxes = np.concatenate([corners, corners + 0.4], 1).ravel()
     priors = np.stack([boxes, np.tile(floats(0.1, 0.1, 0.2, 0.2), 8)])[None]
     common = "num_classes: 3 background_label_id: 0 confidence_threshold: 0.3"
-    common += " nms_param { nms_threshold: 0.4 top_k: 6 }"
+    common += " share_location: true nms_param { nms_threshold: 0.4 top_k: 6 }"
     for settings, n in (
-        ("share_location: true code_type: CENTER_SIZE keep_top_k: 4", 32),
-        ("share_location: true code_type: CORNER keep_top_k: 20", 32),
+        ("code_type: CENTER_SIZE keep_top_k: 4", 32),
+        ("code_type: CORNER keep_top_k: 20", 32),
         (
-            "share_location: true code_type: CENTER_SIZE keep_top_k: 9 variance_encoded_in_target: true",
+            "code_type: CENTER_SIZE keep_top_k: 9 variance_encoded_in_target: true",
             32,
         ),
     ):

@@ -12,16 +12,6 @@ append (MopBuilder *b, MopCall *call)
 }
 
 static MopValue *
-sum (MopBuilder *b, MopCall *call)
-{
-  MopValue *total = mop_arg (call, 0);
-
-  for (guint i = 1; i < call->n_args; i++)
-    total = mop_add (b, total, mop_arg (call, i));
-  return total;
-}
-
-static MopValue *
 scale (MopBuilder *b, MopCall *call)
 {
   return mop_affine (b, mop_arg (call, 0), mop_get_float (call, "Scale", 1), 0);
@@ -30,7 +20,8 @@ scale (MopBuilder *b, MopCall *call)
 static MopValue *
 constant (MopBuilder *b, MopCall *call)
 {
-  return mop_full (b, MOP_VECTOR (b, 1, mop_need_int (call, "OutputDim")), MOP_F32, mop_need_float (call, "Scale"));
+  return mop_full (b, MOP_VECTOR (b, 1, mop_need_int (call, "OutputDim")), MOP_F32,
+                   mop_need_float (call, "Scale"));
 }
 
 static MopValue *
@@ -40,7 +31,8 @@ dim_range (MopBuilder *b, MopCall *call)
   gint64 first = mop_need_int (call, "DimOffset"), end = first + mop_need_int (call, "OutputDim");
 
   if (first < 0 || end <= first || end > mop_dim_of (x, 1).max)
-    return mop_fail (b, "%s has no columns %" G_GINT64_FORMAT " to %" G_GINT64_FORMAT, mop_type_text (b, x), first, end);
+    return mop_fail (b, "%s has no columns %" G_GINT64_FORMAT " to %" G_GINT64_FORMAT,
+                     mop_type_text (b, x), first, end);
   return mop_narrow (b, x, 1, first, end);
 }
 
@@ -51,7 +43,7 @@ const MopTranslator mop_kaldi_descriptors[] = {
   { "DimRange", 0, dim_range },
   { "Scale", 3, scale },
   { "ScaleComponent", 2, scale },
-  { "Sum", 3, sum },
+  { "Sum", 3, mop_translate_chain, MOP_OP_Add },
   { NULL },
 };
 
@@ -68,7 +60,8 @@ pad_rows (MopBuilder *b, MopValue *x, gint64 before, gint64 after, MopPadMode mo
 static MopValue *
 repeat_edges (MopBuilder *b, MopCall *call)
 {
-  return pad_rows (b, mop_arg (call, 0), mop_need_int (call, "before"), mop_need_int (call, "after"), MOP_PAD_EDGE);
+  return pad_rows (b, mop_arg (call, 0), mop_need_int (call, "before"),
+                   mop_need_int (call, "after"), MOP_PAD_EDGE);
 }
 
 /* Negative amounts add zeros. */
@@ -76,7 +69,8 @@ static MopValue *
 crop (MopBuilder *b, MopCall *call)
 {
   gint64 before = mop_need_int (call, "before"), after = mop_need_int (call, "after");
-  MopValue *x = pad_rows (b, mop_arg (call, 0), MAX (-before, 0), MAX (-after, 0), MOP_PAD_CONSTANT);
+  MopValue *x =
+      pad_rows (b, mop_arg (call, 0), MAX (-before, 0), MAX (-after, 0), MOP_PAD_CONSTANT);
 
   return mop_narrow (b, x, 0, MAX (before, 0), after > 0 ? -after : G_MAXINT64);
 }
@@ -86,7 +80,8 @@ spread (MopBuilder *b, MopCall *call)
 {
   MopValue *rows = mop_sizes (b, mop_arg (call, 1), MOP_INTS (0));
 
-  return mop_broadcast (b, mop_arg (call, 0), MOP_CONCAT (b, 0, rows, MOP_VECTOR (b, 1)), MOP_BROADCAST_BIDIRECTIONAL);
+  return mop_broadcast (b, mop_arg (call, 0), MOP_CONCAT (b, 0, rows, MOP_VECTOR (b, 1)),
+                        MOP_BROADCAST_BIDIRECTIONAL);
 }
 
 /* Streams */
@@ -107,7 +102,8 @@ extend_state (MopBuilder *b, MopValue *state, MopValue *x)
   MopValue *last = mop_narrow (b, all, 0, -mop_size_of (state, 0), G_MAXINT64);
 
   if (!mop_builder_failed (b))
-    mop_assign (b, mop_reshape (b, last, mop_shape (b, state), FALSE), MOP_ATTRS (state->node, ReadValue)->variable_id);
+    mop_assign (b, mop_reshape (b, last, mop_shape (b, state), FALSE),
+                MOP_ATTRS (state->node, ReadValue)->variable_id);
   return all;
 }
 
@@ -117,7 +113,8 @@ history (MopBuilder *b, MopCall *call)
   MopValue *x = mop_arg (call, 0);
   const char *name = mop_raw_printf (call->model, "%s.history", mop_need_string (call, "state"));
 
-  return extend_state (b, read_state (b, name, mop_need_int (call, "before"), mop_need_size (b, x, 1)), x);
+  return extend_state (
+      b, read_state (b, name, mop_need_int (call, "before"), mop_need_size (b, x, 1)), x);
 }
 
 static MopValue *
@@ -129,7 +126,8 @@ clock_rows (MopBuilder *b, MopCall *call)
   MopValue *n_rows = mop_add (b, mop_size (b, mop_arg (call, 0), 0), padding);
   MopValue *rows = mop_iota (b, n_rows, MOP_I64);
 
-  mop_assign (b, mop_clamp (b, mop_add (b, seen, mop_cast (b, n_rows, MOP_F32)), 0, LAST_ROW), "rows");
+  mop_assign (b, mop_clamp (b, mop_add (b, seen, mop_cast (b, n_rows, MOP_F32)), 0, LAST_ROW),
+              "rows");
   mop_give (call, 1, mop_maximum (b, mop_subtract (b, rows, padding), zero));
   return mop_add (b, mop_add_axes (b, mop_cast (b, rows, MOP_F32), MOP_INTS (1)), seen);
 }
@@ -143,7 +141,8 @@ take_rows (MopBuilder *b, MopCall *call)
 static MopValue *
 hide_before (MopBuilder *b, MopValue *x, MopValue *clock, gint64 first_row)
 {
-  MopValue *has_begun = mop_greater_equal (b, clock, mop_scalar_like (b, clock, (gdouble) first_row));
+  MopValue *has_begun =
+      mop_greater_equal (b, clock, mop_scalar_like (b, clock, (gdouble)first_row));
 
   return mop_select (b, has_begun, x, mop_scalar_like (b, x, 0));
 }
@@ -185,7 +184,8 @@ static void
 take_turn (MopBuilder *b, MopCall *call, MopTurn *turn, gpointer user_data)
 {
   const Recurrence *r = user_data;
-  g_autofree MopItem *arguments = g_new0 (MopItem, r->n_operands + r->n_taps), *results = g_new0 (MopItem, r->n_results);
+  g_autofree MopItem *arguments = g_new0 (MopItem, r->n_operands + r->n_taps),
+                     *results = g_new0 (MopItem, r->n_results);
   guint n = 0;
 
   for (; n < r->n_operands; n++)
@@ -201,12 +201,14 @@ take_turn (MopBuilder *b, MopCall *call, MopTurn *turn, gpointer user_data)
       MopValue *past = turn->carried[i].value;
 
       if (mop_size_of (results[i].value, 1) != mop_size_of (past, 1))
-        mop_fail (b, "%s is fed back as %s", mop_type_text (b, results[i].value), mop_type_text (b, past));
+        mop_fail (b, "%s is fed back as %s", mop_type_text (b, results[i].value),
+                  mop_type_text (b, past));
       if (clock)
         results[i].value = hide_before (b, results[i].value, clock, r->first_row);
-      turn->carried[i].value = mop_size_of (past, 0) == r->step
-                                   ? results[i].value
-                                   : MOP_CONCAT (b, 0, mop_narrow (b, past, 0, r->step, G_MAXINT64), results[i].value);
+      turn->carried[i].value =
+          mop_size_of (past, 0) == r->step
+              ? results[i].value
+              : MOP_CONCAT (b, 0, mop_narrow (b, past, 0, r->step, G_MAXINT64), results[i].value);
     }
   for (guint i = r->first_slice; i < r->n_results; i++)
     turn->slices[i - r->first_slice] = results[i].value;
@@ -229,15 +231,18 @@ recurrence (MopBuilder *b, MopCall *call)
     .first_row = mop_need_int (call, "before"),
   };
   g_autofree MopItem *carried = g_new0 (MopItem, r.n_taps);
-  g_autofree MopValue **states = g_new (MopValue *, r.n_taps), **slices = g_new (MopValue *, r.n_results);
+  g_autofree MopValue **states = g_new (MopValue *, r.n_taps),
+                      **slices = g_new (MopValue *, r.n_results);
 
   for (guint i = 0; i < r.n_taps; i++)
     {
       gint64 delay = ABS (offsets.at[i]);
 
       r.step = MIN (r.step, delay);
-      carried[i].value = states[i] = state ? read_state (b, mop_raw_printf (call->model, "%s.state%u", state, i), delay, widths.at[i])
-                                           : mop_full (b, MOP_VECTOR (b, delay, widths.at[i]), MOP_F32, 0);
+      carried[i].value = states[i] =
+          state ? read_state (b, mop_raw_printf (call->model, "%s.state%u", state, i), delay,
+                              widths.at[i])
+                : mop_full (b, MOP_VECTOR (b, delay, widths.at[i]), MOP_F32, 0);
     }
 
   MopValue *n_rows = mop_sizes (b, mop_arg (call, 0), MOP_INTS (0)), *step = MOP_VECTOR (b, r.step);
@@ -249,9 +254,12 @@ recurrence (MopBuilder *b, MopCall *call)
       MopValue *x = backward ? mop_flip (b, mop_arg (call, i), 0) : mop_arg (call, i);
 
       x = r.step > 1 ? mop_pad_axis (b, x, mop_index (b, 0), spare, NULL) : x;
-      r.blocks[i] = mop_reshape (b, x, MOP_VECTOR (b, -1, r.step, mop_need_size (b, mop_arg (call, i), 1)), FALSE);
+      r.blocks[i] = mop_reshape (
+          b, x, MOP_VECTOR (b, -1, r.step, mop_need_size (b, mop_arg (call, i), 1)), FALSE);
     }
-  mop_iterate (call, &(MopLoopPlan){ n_turns, NULL, carried, r.n_taps, slices, r.n_results - r.first_slice }, take_turn, &r);
+  mop_iterate (
+      call, &(MopLoopPlan){ n_turns, NULL, carried, r.n_taps, slices, r.n_results - r.first_slice },
+      take_turn, &r);
 
   for (guint i = r.first_slice; i < r.n_results; i++)
     {
@@ -273,7 +281,8 @@ subtract_priors (MopBuilder *b, MopCall *call)
   MopValue *x = mop_arg (call, 0), *shift = mop_kaldi_vector (call, "Bias");
 
   if (mop_size_of (shift, 0) != mop_need_size (b, x, 1))
-    return mop_fail (b, "there are %" G_GINT64_FORMAT " counts for the output %s", mop_size_of (shift, 0), mop_type_text (b, x));
+    return mop_fail (b, "there are %" G_GINT64_FORMAT " counts for the output %s",
+                     mop_size_of (shift, 0), mop_type_text (b, x));
   return mop_add (b, x, shift);
 }
 

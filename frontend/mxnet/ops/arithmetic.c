@@ -35,16 +35,6 @@ translate_scalar (MopBuilder *b, MopCall *call)
 }
 
 static MopValue *
-translate_add_n (MopBuilder *b, MopCall *call)
-{
-  MopValue *sum = mop_arg (call, 0);
-
-  for (guint i = 1; i < call->n_args; i++)
-    sum = mop_add (b, sum, mop_arg (call, i));
-  return sum;
-}
-
-static MopValue *
 translate_power (MopBuilder *b, MopCall *call)
 {
   MopValue *x = mop_arg (call, 0);
@@ -266,7 +256,7 @@ const MopTranslator mop_mxnet_arithmetic[] = {
   { "_rminus_scalar", 0, translate_scalar, MOP_OP_Subtract, REVERSED },
   { "_rpower_scalar", 0, translate_scalar, MOP_OP_Power, REVERSED },
   { "abs", 0, MOP_SAME_AS (Abs) },
-  { "add_n", 0, translate_add_n },
+  { "add_n", 0, mop_translate_chain, MOP_OP_Add },
   { "amp_cast", 0, translate_cast },
   { "arccos", 0, MOP_SAME_AS (Acos) },
   { "arccosh", 0, MOP_SAME_AS (Acosh) },

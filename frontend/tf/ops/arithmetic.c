@@ -106,16 +106,6 @@ BINARY (xlogy,      unless_zero (b, x, mop_multiply (b, x, mop_log (b, y))))
 /* clang-format on */
 
 static MopValue *
-translate_add_n (MopBuilder *b, MopCall *call)
-{
-  MopValue *sum = mop_arg (call, 0);
-
-  for (guint i = 1; i < call->n_args; i++)
-    sum = mop_lower_wrapping (b, MOP_OP_Add, sum, mop_arg (call, i));
-  return sum;
-}
-
-static MopValue *
 translate_bias_add (MopBuilder *b, MopCall *call)
 {
   MopValue *x = mop_arg (call, 0), *bias = mop_arg (call, 1);
@@ -144,11 +134,11 @@ translate_cast (MopBuilder *b, MopCall *call)
 /* clang-format off */
 const MopTranslator mop_tf_arithmetic[] = {
   { "Abs",               0, MOP_SAME_AS (Abs) },
-  { "AccumulateNV2",     0, translate_add_n, .harmless = "shape" },
+  { "AccumulateNV2",     0, mop_translate_chain, MOP_OP_Add, .harmless = "shape" },
   { "Acos",              0, MOP_SAME_AS (Acos) },
   { "Acosh",             0, MOP_SAME_AS (Acosh) },
   { "Add",               0, translate_wrapping, MOP_OP_Add },
-  { "AddN",              0, translate_add_n },
+  { "AddN",              0, mop_translate_chain, MOP_OP_Add },
   { "AddV2",             0, translate_wrapping, MOP_OP_Add },
   { "ApproximateEqual",  0, translate_near },
   { "Asin",              0, MOP_SAME_AS (Asin) },
