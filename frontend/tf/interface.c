@@ -4,7 +4,7 @@
 /* Before this version of the format, a placeholder's empty shape meant any shape. */
 #define SCALAR_PLACEHOLDERS_SINCE 22
 
-#define FEEDERS "IteratorGetNext QueueDequeueV2 QueueDequeueManyV2 QueueDequeueUpToV2"
+#define FEEDERS "IteratorGetNext QueueDequeue QueueDequeueV2 QueueDequeueManyV2 QueueDequeueUpToV2"
 /* Ops that nothing reads in a graph that was saved whole, and that are no results. */
 #define CHORES                                                                                     \
   "Const NoOp Assert Placeholder PlaceholderWithDefault Switch Enter NextIteration LoopCond "      \
@@ -72,7 +72,7 @@ list_fed (MopRawGraph *graph, MopRawNode *node, GPtrArray *sources)
 {
   const MopRawAttr *types = mop_raw_find_attr (node->attrs, "output_types");
   const MopRawNode *queue = node->n_inputs > 0 ? node->inputs[0]->producer : NULL;
-  gboolean takes_shapes = queue && g_str_equal (node->op, "QueueDequeueV2");
+  gboolean takes_shapes = queue && mop_tf_is_among (node->op, "QueueDequeue QueueDequeueV2");
 
   if (!types)
     types = mop_raw_find_attr (node->attrs, "component_types");

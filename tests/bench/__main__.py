@@ -9,7 +9,7 @@ import re
 from importlib.metadata import version
 from pathlib import Path
 
-import zoo
+import zoo.tf
 from bench import Options, sections
 
 
@@ -30,8 +30,9 @@ def main() -> None:
     models = arguments.models.split(",") if arguments.models else []
     if unknown := set(arguments.sections) - set(names):
         parser.error(f"no section {', '.join(unknown)}; there are {', '.join(names)}")
-    if unknown := set(models) - set(zoo.NAMES):
-        parser.error(f"no model {', '.join(unknown)}; there are {', '.join(zoo.NAMES)}")
+    known = (*zoo.NAMES, *zoo.tf.NAMES)
+    if unknown := set(models) - set(known):
+        parser.error(f"no model {', '.join(unknown)}; there are {', '.join(known)}")
     if arguments.repeats < 1:
         parser.error("--repeats must be at least 1")
 

@@ -19,6 +19,8 @@ mop_lower_reduction (MopBuilder *b, MopOp op, MopValue *x, MopValue *axes, gbool
 {
   MopValue *operands[] = { x, mop_as_indices (b, axes) }, *count;
 
+  if (mop_size_of (operands[1], 0) == 0)
+    return op == MOP_OP_ReduceL2 ? mop_abs (b, x) : x;
   if (op != MOP_OP_ReduceMean || mop_dtype_is_float (x->dtype))
     return mop_build (b, op, operands, 2, &(MopReduceAttrs){ keep_axes });
 

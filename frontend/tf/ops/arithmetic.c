@@ -219,6 +219,7 @@ const MopTranslator mop_tf_arithmetic[] = {
   { "Xdivy",             0, translate_xdivy },
   { "Xlog1py",           0, translate_xlog1py },
   { "Xlogy",             0, translate_xlogy },
+  { "swish_f32",         0, MOP_SAME_AS (Swish) },
   { NULL },
 };
 /* clang-format on */

@@ -134,18 +134,76 @@ translate_suppression (MopBuilder *b, MopCall *call)
   return kept.indices;
 }
 
+/* The scores, [batch, classes, boxes], with the lowest number where the box is suppressed. Each
+ * class of each image is an image of its own to the runtime's op, as its boxes may be its own. */
+static MopValue *
+suppress_by_class (MopBuilder *b, MopCall *call, MopValue *boxes, MopValue *scores)
+{
+  MopValue *n_boxes = mop_sizes (b, scores, MOP_INTS (2)), *any = MOP_VECTOR (b, -1);
+  MopValue *lists =
+      mop_reshape (b, scores, MOP_CONCAT (b, 0, any, MOP_VECTOR (b, 1), n_boxes), FALSE);
+  MopValue *operands[] = {
+    mop_reshape (b, boxes, MOP_CONCAT (b, 0, any, n_boxes, MOP_VECTOR (b, 4)), FALSE),
+    lists,
+    mop_arg (call, 2),
+    mop_arg (call, 4),
+    mop_arg (call, 5),
+  };
+  MopValue *kept = mop_build (b, MOP_OP_NonMaxSuppression, operands, G_N_ELEMENTS (operands),
+                              &(MopNonMaxSuppressionAttrs){ MOP_BOX_CORNER, FALSE, MOP_I32 });
+  MopValue *values = mop_take (b, mop_sibling (b, kept, 1), mop_index (b, 2), 1);
+
+  lists = mop_lower_sparse_to_dense (b, kept, mop_shape (b, lists), values,
+                                     mop_scalar (b, MOP_F32, -G_MAXFLOAT));
+  return mop_reshape (b, lists, MOP_CONCAT (b, 0, mop_sizes (b, scores, MOP_INTS (0)), any), FALSE);
+}
+
+/* The boxes are [batch, boxes, 1 or classes, 4] and the scores [batch, boxes, classes]. */
+static MopValue *
+translate_combined (MopBuilder *b, MopCall *call)
+{
+  MopValue *scores = mop_permute (b, mop_arg (call, 1), MOP_INTS (0, 2, 1));
+  MopValue *boxes = mop_permute (b, mop_arg (call, 0), MOP_INTS (0, 2, 1, 3));
+  MopValue *lowest = mop_scalar (b, MOP_F32, -G_MAXFLOAT), *zero = mop_scalar (b, MOP_F32, 0);
+  MopValue *most = mop_cast (b, mop_arg (call, 3), MOP_I64), *best, *places, *is_valid;
+
+  if (mop_get_bool (call, "pad_per_class", FALSE))
+    most = mop_minimum (
+        b, most,
+        mop_multiply (b, mop_cast (b, mop_arg (call, 2), MOP_I64), mop_size (b, scores, 1)));
+  boxes = mop_broadcast (b, boxes, MOP_CONCAT (b, 0, mop_shape (b, scores), MOP_VECTOR (b, 4)),
+                         MOP_BROADCAST_NUMPY);
+  best = mop_pad (b, suppress_by_class (b, call, boxes, scores), MOP_VECTOR (b, 0, 0),
+                  MOP_CONCAT (b, 0, MOP_VECTOR (b, 0), mop_as_vector (b, most)), lowest,
+                  MOP_PAD_CONSTANT);
+  best = mop_top_k (b, best, most, 1, MOP_TOP_MAX, MOP_SORT_VALUE, MOP_I64, TRUE);
+  is_valid = mop_greater (b, best, lowest);
+  places = mop_select (b, is_valid, mop_sibling (b, best, 1), mop_index (b, 0));
+
+  boxes = mop_gather (b, mop_reshape (b, boxes, MOP_VECTOR (b, 0, -1, 4), TRUE), places,
+                      mop_index (b, 1), 1);
+  if (mop_get_bool (call, "clip_boxes", TRUE))
+    boxes = mop_clamp (b, boxes, 0, 1);
+  mop_give (call, 1, mop_select (b, is_valid, best, zero));
+  mop_give (call, 2,
+            mop_cast (b, mop_lower_floor_divide (b, places, mop_size (b, scores, 2)), MOP_F32));
+  mop_give (call, 3, mop_reduce_sum (b, mop_cast (b, is_valid, MOP_I32), MOP_VECTOR (b, 1), FALSE));
+  return mop_select (b, mop_add_axes (b, is_valid, MOP_INTS (2)), boxes, zero);
+}
+
 /* clang-format off */
 const MopTranslator mop_tf_images[] = {
-  { "AdjustContrastv2",      0, translate_contrast },
-  { "CropAndResize",         0, translate_crop },
-  { "NonMaxSuppression",     0, translate_suppression, 1 },
-  { "NonMaxSuppressionV2",   0, translate_suppression, 2 },
-  { "NonMaxSuppressionV3",   0, translate_suppression, 3 },
-  { "NonMaxSuppressionV4",   0, translate_suppression, 4 },
-  { "NonMaxSuppressionV5",   0, translate_suppression, 5 },
-  { "ResizeBicubic",         0, translate_resize, MOP_RESIZE_CUBIC },
-  { "ResizeBilinear",        0, translate_resize, MOP_RESIZE_LINEAR },
-  { "ResizeNearestNeighbor", 0, translate_resize, MOP_RESIZE_NEAREST },
+  { "AdjustContrastv2",          0, translate_contrast },
+  { "CombinedNonMaxSuppression", 0, translate_combined },
+  { "CropAndResize",             0, translate_crop },
+  { "NonMaxSuppression",         0, translate_suppression, 1 },
+  { "NonMaxSuppressionV2",       0, translate_suppression, 2 },
+  { "NonMaxSuppressionV3",       0, translate_suppression, 3 },
+  { "NonMaxSuppressionV4",       0, translate_suppression, 4 },
+  { "NonMaxSuppressionV5",       0, translate_suppression, 5 },
+  { "ResizeBicubic",             0, translate_resize, MOP_RESIZE_CUBIC },
+  { "ResizeBilinear",            0, translate_resize, MOP_RESIZE_LINEAR },
+  { "ResizeNearestNeighbor",     0, translate_resize, MOP_RESIZE_NEAREST },
   { NULL },
 };
 /* clang-format on */

@@ -39,6 +39,12 @@ limit (MopCall *call, guint index, const char *name, gdouble fallback)
                           : mop_scalar (call->b, MOP_F32, mop_get_float (call, name, fallback));
 }
 
+static MopValue *
+snap (MopBuilder *b, MopValue *x, MopValue *min, MopValue *max, Grid grid)
+{
+  return mop_fake_quantize (b, x, min, max, min, max, (gint64)(grid.high - grid.low) + 1);
+}
+
 /* The range is shifted so that 0 is on the grid. */
 static MopValue *
 translate_fake_quant (MopBuilder *b, MopCall *call)
@@ -54,7 +60,7 @@ translate_fake_quant (MopBuilder *b, MopCall *call)
   zero = mop_floor (b, mop_affine (b, between (b, mop_subtract (b, low, zero), low, high), 1, 0.5));
   min = mop_multiply (b, mop_subtract (b, low, zero), scale);
   max = mop_multiply (b, mop_subtract (b, high, zero), scale);
-  return mop_fake_quantize (b, x, min, max, min, max, (gint64)(grid.high - grid.low) + 1);
+  return snap (b, x, min, max, grid);
 }
 
 /* An operand with one number, or one for each place on the axis `axis` of @x. */
@@ -85,11 +91,13 @@ translate_quantize_and_back (MopBuilder *b, MopCall *call)
            *step;
   gint64 bits = call->n_args > 3 ? mop_int_arg (call, 3) : mop_get_int (call, "num_bits", 8);
   gboolean is_signed = mop_get_bool (call, "signed_input", TRUE);
+  gboolean has_range = mop_get_bool (call, "range_given", call->n_args > 3);
+  gboolean to_even = mop_get_choice (call, "round_mode", "HALF_TO_EVEN HALF_UP", 0) == 0;
   Grid grid = make_grid (call, bits, is_signed);
 
   if (!is_signed)
     grid.low = 0;
-  if (!mop_get_bool (call, "range_given", call->n_args > 3))
+  if (!has_range)
     {
       if (mop_get_int (call, "axis", -1) != -1)
         return mop_refuse (b, "a range for each channel must be given");
@@ -97,20 +105,16 @@ translate_quantize_and_back (MopBuilder *b, MopCall *call)
       max = mop_reduce_max (b, x, mop_axes_from (b, x, 0), FALSE);
     }
   step = mop_maximum (b, step_to_cover (b, min, max, grid), mop_scalar_like (b, x, G_MINFLOAT));
-  if (mop_get_choice (call, "round_mode", "HALF_TO_EVEN HALF_UP", 0) == 0
-      && mop_value_is_constant (step))
+  if (to_even && mop_value_is_constant (step))
     {
       min = mop_affine (b, step, grid.low, 0);
-      max = mop_affine (b, step, grid.high, 0);
-      return mop_fake_quantize (b, x, min, max, min, max, (gint64)(grid.high - grid.low) + 1);
+      return snap (b, x, min, mop_affine (b, step, grid.high, 0), grid);
     }
 
   x = mop_divide (b, x, step);
-  if (mop_get_bool (call, "range_given", call->n_args > 3))
+  if (has_range)
     x = mop_clamp (b, x, grid.low, grid.high);
-  x = mop_get_choice (call, "round_mode", "HALF_TO_EVEN HALF_UP", 0) == 0
-          ? mop_round (b, x, MOP_ROUND_HALF_TO_EVEN)
-          : mop_floor (b, mop_affine (b, x, 1, 0.5));
+  x = to_even ? mop_round (b, x, MOP_ROUND_HALF_TO_EVEN) : mop_floor (b, mop_affine (b, x, 1, 0.5));
   return mop_multiply (b, x, step);
 }
 

@@ -156,11 +156,31 @@ translate_ctc_decoder (MopBuilder *b, MopCall *call)
   return places;
 }
 
+/* The labels are a sparse tensor [batch, length]. */
+static MopValue *
+translate_ctc_loss (MopBuilder *b, MopCall *call)
+{
+  MopValue *logits = mop_permute (b, mop_arg (call, 0), MOP_INTS (1, 0, 2)),
+           *places = mop_arg (call, 1);
+  MopValue *shape = mop_size_range (b, logits, 0, 2), *zero = mop_scalar (b, MOP_I32, 0);
+  MopValue *labels = mop_lower_sparse_to_dense (b, places, shape, mop_arg (call, 2), zero);
+  MopValue *is_label =
+      mop_lower_sparse_to_dense (b, places, shape, mop_scalar (b, MOP_I32, 1), zero);
+  MopValue *lengths = mop_reduce_sum (b, is_label, MOP_VECTOR (b, 1), FALSE);
+
+  if (mop_get_bool (call, "ignore_longer_outputs_than_inputs", FALSE))
+    return mop_refuse (b, "the runtime cannot skip labels that are longer than their input");
+  return mop_ctc_loss (b, logits, mop_arg (call, 3), labels, lengths, NULL,
+                       mop_get_bool (call, "preprocess_collapse_repeated", FALSE),
+                       mop_get_bool (call, "ctc_merge_repeated", TRUE), FALSE);
+}
+
 /* clang-format off */
 const MopTranslator mop_tf_recurrent[] = {
   { "BlockLSTM",        0, translate_lstm, 1 },
   { "BlockLSTMV2",      0, translate_lstm, 2 },
   { "CTCGreedyDecoder", 0, translate_ctc_decoder },
+  { "CTCLoss",          0, translate_ctc_loss },
   { "GRUBlockCell",     0, translate_gru_cell },
   { "LSTMBlockCell",    0, translate_lstm_cell },
   { NULL },

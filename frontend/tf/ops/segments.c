@@ -125,6 +125,59 @@ translate_stitch (MopBuilder *b, MopCall *call)
   return merged;
 }
 
+/* Adds an entry at the start of each empty row, and sorts the entries by row. */
+static MopValue *
+translate_fill_rows (MopBuilder *b, MopCall *call)
+{
+  MopValue *indices = mop_arg (call, 0), *values = mop_arg (call, 1), *zero = mop_index (b, 0);
+  MopValue *rows = mop_take (b, indices, zero, 1),
+           *n_rows = mop_take (b, mop_arg (call, 2), zero, 0);
+  MopValue *ones = mop_full (b, mop_shape (b, rows), MOP_I64, 1);
+  MopValue *is_empty =
+      mop_equal (b, mop_lower_segments (b, ones, rows, n_rows, MOP_SCATTER_SUM, 0), zero);
+  MopValue *margin = MOP_VECTOR (b, 0, mop_need_size (b, indices, 1) - 1);
+  MopValue *added = mop_pad (b, mop_lower_where (b, is_empty), MOP_VECTOR (b, 0, 0), margin, NULL,
+                             MOP_PAD_CONSTANT);
+  MopValue *fill =
+      mop_broadcast (b, mop_arg (call, 3), mop_sizes (b, added, MOP_INTS (0)), MOP_BROADCAST_NUMPY);
+  MopValue *order;
+
+  indices = MOP_CONCAT (b, 0, indices, added);
+  rows = mop_take (b, indices, zero, 1);
+  order = mop_sibling (
+      b, mop_top_k (b, rows, mop_size (b, rows, 0), 0, MOP_TOP_MIN, MOP_SORT_VALUE, MOP_I32, TRUE),
+      1);
+  mop_give (call, 1, mop_take (b, MOP_CONCAT (b, 0, values, fill), order, 0));
+  mop_give (call, 2, is_empty);
+  return mop_take (b, indices, order, 0);
+}
+
+/* How far apart in memory the neighbours along each axis of @shape are. */
+static MopValue *
+strides_of (MopBuilder *b, MopValue *shape)
+{
+  MopValue *axes = mop_iota (b, mop_size (b, shape, 0), MOP_I64);
+  MopValue *is_later = mop_greater (b, axes, mop_add_axes (b, axes, MOP_INTS (1)));
+
+  return mop_reduce_prod (b, mop_select (b, is_later, shape, mop_index (b, 1)), MOP_VECTOR (b, 1),
+                          FALSE);
+}
+
+static MopValue *
+translate_sparse_reshape (MopBuilder *b, MopCall *call)
+{
+  MopValue *indices = mop_arg (call, 0), *from = mop_arg (call, 1), *to = mop_arg (call, 2);
+  MopValue *count = mop_reduce_prod (b, from, MOP_VECTOR (b, 0), FALSE);
+  MopValue *given = mop_reduce_prod (b, mop_abs (b, to), MOP_VECTOR (b, 0), FALSE);
+  MopValue *rest = mop_divide (b, count, mop_maximum (b, given, mop_index (b, 1)));
+  MopValue *flat =
+      mop_reduce_sum (b, mop_multiply (b, indices, strides_of (b, from)), MOP_VECTOR (b, 1), TRUE);
+
+  to = mop_select (b, mop_less (b, to, mop_index (b, 0)), rest, to);
+  mop_give (call, 1, to);
+  return mop_mod (b, mop_divide (b, flat, strides_of (b, to)), to);
+}
+
 #define SPARSE(kind) translate_sparse, kind, .harmless = "sparse_gradient"
 
 /* clang-format off */
@@ -138,6 +191,8 @@ const MopTranslator mop_tf_segments[] = {
   { "SegmentProd",                       0, translate_sorted, MOP_SCATTER_PROD },
   { "SegmentSum",                        0, translate_sorted, MOP_SCATTER_SUM },
   { "SegmentSumV2",                      0, translate_sorted, MOP_SCATTER_SUM },
+  { "SparseFillEmptyRows",               0, translate_fill_rows },
+  { "SparseReshape",                     0, translate_sparse_reshape },
   { "SparseSegmentMean",                 0, SPARSE (MOP_SCATTER_MEAN) },
   { "SparseSegmentMeanWithNumSegments",  0, SPARSE (MOP_SCATTER_MEAN) },
   { "SparseSegmentSqrtN",                0, SPARSE (SEGMENT_SQRT_N) },

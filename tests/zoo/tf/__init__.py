@@ -28,6 +28,7 @@ IMAGE_NETWORKS = (
     "keras2-efficientnet-v2",
 )
 RECURRENT_NETWORKS = ("keras3-lstm", "keras3-gru", "keras2-lstm", "keras2-gru")
+NAMES = IMAGE_NETWORKS + RECURRENT_NETWORKS
 
 
 def _cached(name: str, module: str, *args: str) -> Path:

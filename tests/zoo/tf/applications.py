@@ -6,10 +6,10 @@ from typing import Any
 
 import keras
 import numpy as np
-import tensorflow as tf
 import tf_keras
 from tensorflow.python.framework.convert_to_constants import convert_variables_to_constants_v2
 
+import tensorflow as tf
 from zoo.tf.cases import describe, real, write_signature
 
 APPLICATIONS = {

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+
 import tensorflow as tf
 
 v1 = tf.compat.v1
@@ -59,7 +60,7 @@ def write_graph(
 
 
 def write_signature(folder: Path, *arrays: np.ndarray) -> Any:
-    """Describes the SavedModel in folder/model, whose inputs in the order of their keys are given."""
+    """Describes the SavedModel in folder/model, given its inputs in the order of their keys."""
     loaded = tf.saved_model.load(str(folder / "model"))
     signature = loaded.signatures["serving_default"]
     inputs = dict(zip(sorted(signature.structured_input_signature[1]), arrays, strict=True))

@@ -3,8 +3,8 @@
 from contextlib import contextmanager
 
 import numpy as np
-import tensorflow as tf
 
+import tensorflow as tf
 from zoo.tf.cases import real, v1
 
 

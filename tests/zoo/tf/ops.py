@@ -8,8 +8,8 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-import tensorflow as tf
 
+import tensorflow as tf
 from zoo.tf import flow
 from zoo.tf.cases import ints, real, write_graph
 
@@ -224,6 +224,9 @@ def indexing():
         op(f"SparseSegment{kind}", rows, np.int32([4, 1, 1, 0, 3]), ids)
         op(f"SparseSegment{kind}WithNumSegments", rows, ids, ids, num_segments=6)
     op("SparseToDense", np.int32([[0, 1], [2, 0]]), real(2), output_shape=[3, 2], default_value=5.0)
+    entries = np.int64([[0, 2], [3, 0], [3, 1]])
+    op("SparseFillEmptyRows", entries, real(3), np.int64([5, 3]), default_value=7.0, keep=slice(3))
+    op("SparseReshape", entries, np.int64([4, 3]), np.int64([2, -1, 3]))
     op("DynamicPartition", rows, ids, num_partitions=4)
     case(
         "DynamicStitch",
@@ -249,6 +252,7 @@ def reducing():
                 x,
             )
     case("Mean", partial(tf.reduce_mean, axis=1), ints(6, 3))
+    case("Div", lambda x: raw.Div(x=tf.reduce_sum(x, 1), y=3), ints(6, 3))
     case("All", lambda x: [tf.reduce_all(x, 1), tf.reduce_any(x, [0, 2], True)], x > -1)
     case("EuclideanNorm", partial(tf.math.reduce_euclidean_norm, axis=1), x)
     for exclusive, reverse in itertools.product((False, True), repeat=2):
@@ -259,7 +263,7 @@ def reducing():
     op("BatchMatMulV3", x, real(4, 2), Tout=tf.float32)
     for equation in "abc,cd->abd", "...c,cd->...d":
         case("Einsum", partial(tf.einsum, equation), x, real(4, 5))
-    case("Tensordot", lambda x, w=real(4, 5): tf.tensordot(x, w, [[2], [0]]), x)
+    case("Tensordot", partial(tf.tensordot, b=real(4, 5), axes=[[2], [0]]), x)
     for adjoint in False, True:
         op("MatrixInverse", real(2, 3, 3) + 5 * np.eye(3, dtype=np.float32), adjoint=adjoint)
 
@@ -328,7 +332,9 @@ def windows():
             x,
         )
     op("Conv2D", x, filter=real(3, 3, 2, 6), strides=[1] * 4, padding="SAME")
-    op("Conv2D", x, real(3, 3, 4, 2), strides=[1] * 4, padding="SAME")
+    case(
+        "Conv2D", lambda x, w: tf.nn.conv2d(x, tf.reshape(w, [3, 3, 4, 2]), 1, "SAME"), x, real(72)
+    )
     case(
         "Conv1D",
         partial(tf.nn.conv1d, filters=real(3, 4, 2), stride=2, padding="SAME"),
@@ -380,6 +386,18 @@ def images():
         pad_to_max_output_size=True,
         **limits,
     )
+    for shared, total in (1, 7), (3, 100):
+        corners = real(2, 20, shared, 2, low=-0.2, high=0.7)
+        batch = np.concatenate([corners, corners + real(2, 20, shared, 2, low=0.2, high=0.6)], 3)
+        limit = {"max_output_size_per_class": 4, "max_total_size": total, "iou_threshold": 0.3}
+        op(
+            "CombinedNonMaxSuppression",
+            batch,
+            real(2, 20, 3),
+            score_threshold=1.0,
+            pad_per_class=shared > 1,
+            **limit,
+        )
     for sigma in 0.0, 0.5:
         op(
             "NonMaxSuppressionV5",
@@ -403,6 +421,12 @@ def quantized():
         max=real(4, low=0.1),
         num_bits=3,
     )
+    op(
+        "FakeQuantWithMinMaxVarsPerChannel",
+        real(2, 3, 3, 4),
+        min=real(4, high=0),
+        max=real(4, low=0.1),
+    )
     span = {"input_min": -1.1, "input_max": 1.4, "num_bits": 4}
     op("QuantizeAndDequantizeV2 QuantizeAndDequantizeV3 QuantizeAndDequantizeV4", x, **span)
     op(
@@ -421,7 +445,7 @@ def quantized():
         signed_input=False,
     )
     op(
-        "QuantizeAndDequantizeV4",
+        "QuantizeAndDequantizeV3",
         x,
         input_min=real(4, high=0),
         input_max=real(4, low=0.1),
@@ -450,7 +474,7 @@ def signal():
     x = real(2, 4, 6, 8)
     for suffix, sizes in ("", [8]), ("2D", [4, 8]), ("3D", [4, 6, 6]):
         for name in f"FFT{suffix}", f"IFFT{suffix}":
-            case(name, lambda a, b, f=bind(name): parts(f(tf.complex(a, b))[0]), x, real(8))
+            case(name, lambda a, b, name=name: parts(bind(name)(tf.complex(a, b))[0]), x, real(8))
         forth, back = (bind(f"{name}{suffix}", fft_length=sizes) for name in ("RFFT", "IRFFT"))
         case(f"RFFT{suffix}", lambda x, f=forth: parts(f(x)[0]), x)
         case(f"IRFFT{suffix}", lambda x, f=forth, g=back: g(f(x)[0]), x)
@@ -474,6 +498,15 @@ def recurrent():
     op("BlockLSTM", x, c, h, seq_len_max=np.int64(3), cell_clip=-1, keep=slice(6, 7), **weights)
     op("GRUBlockCell", x[0], h, w_ru=real(7, 8), w_c=real(7, 4), b_ru=real(8), b_c=real(4))
     for merge in False, True:
+        labels = np.int64([[0, 0], [0, 1], [0, 2], [1, 0]]), np.int32([1, 1, 0, 1])
+        op(
+            "CTCLoss",
+            real(9, 2, 3),
+            *labels,
+            np.int32([9, 6]),
+            ctc_merge_repeated=merge,
+            keep=slice(1),
+        )
         op("CTCGreedyDecoder", real(9, 2, 3), np.int32([9, 6]), merge_repeated=merge)
 
 
@@ -495,6 +528,7 @@ def lists():
     case("TensorListPushBack", edit, real(2, 3))
     case("TensorListScatterV2", scatter, real(2, 3))
     case("PartitionedCall", tf.function(lambda x: tf.function(tf.nn.top_k)(x)[::-1]), real(2, 3))
+    case("Swish", tf.nn.swish, real(2, 3))
     for number, (name, recipe) in itertools.product((1, 2), flow.RECIPES.items()):
         with flow.generation(number):
             case(f"flow{number}-{name}", *recipe)

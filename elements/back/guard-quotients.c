@@ -1,0 +1,41 @@
+/* OpenVINO fuses the steps after a reduction into it, and there it rounds a quotient of integers
+ * instead of truncating it. A division that leaves no remainder is right either way. */
+#include "core/rewrite/pass.h"
+
+#define MAX_FUSED_STEPS 16
+
+/* The one operand of an elementwise step that is not known, or NULL. */
+static const MopValue *
+step_back (const MopNode *step)
+{
+  const MopValue *computed = NULL;
+
+  for (guint i = 0; i < step->n_inputs && mop_node_has (step, MOP_ELEMENTWISE | MOP_RESHAPES); i++)
+    if (!mop_input (step, i)->tensor)
+      {
+        if (computed)
+          return NULL;
+        computed = mop_input (step, i);
+      }
+  return computed;
+}
+
+static MopValue *
+remove_remainder (MopBuilder *b, const MopMatch *m)
+{
+  MopValue *x = mop_bound (m, "x"), *divisor = mop_bound (m, "divisor");
+  const MopValue *source = x;
+
+  if (!mop_dtype_is_integer (x->dtype) || x->tensor || !divisor->tensor)
+    return NULL;
+  for (guint n = 0; n < MAX_FUSED_STEPS && source && !mop_node_has (source->node, MOP_REDUCES); n++)
+    source = step_back (source->node);
+  if (!source || !mop_node_has (source->node, MOP_REDUCES))
+    return NULL;
+  return mop_divide (b, mop_subtract (b, x, mop_mod (b, x, divisor)), divisor);
+}
+
+MOP_DEFINE_PASS (guard_quotients, "guard-quotients",
+                 "Keep OpenVINO from rounding a quotient of integers after a reduction",
+                 .mandatory = TRUE, .run_after = MOP_PASSES ("finish"),
+                 MOP_RULES ({ "Divide(x, divisor)", remove_remainder }));
