@@ -20,6 +20,7 @@ subdir('kaldi')
 subdir('onnx')
 subdir('text')
 subdir('tf')
+subdir('tflite')
 
 rows = []
 foreach format : formats

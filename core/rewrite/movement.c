@@ -16,7 +16,8 @@ mop_get_order (const MopNode *node, MopOrder *order)
         order->at[i] = i == attrs->first ? attrs->second : i == attrs->second ? attrs->first : i;
       return TRUE;
     }
-  if (node->op != MOP_OP_Transpose || !mop_value_is_constant (mop_input (node, 1)) || !mop_value_get_ints (mop_input (node, 1), &written))
+  if (node->op != MOP_OP_Transpose || !mop_value_is_constant (mop_input (node, 1))
+      || !mop_value_get_ints (mop_input (node, 1), &written))
     return FALSE;
   for (guint i = 0; i < order->n; i++)
     order->at[i] = written.n > 0 ? written.at[i] : order->n - 1 - i;
@@ -93,7 +94,8 @@ mop_get_unit_axes (const MopNode *node, guint *axes)
 {
   MopShape in = mop_input (node, 0)->shape, out = node->outputs[0].shape;
   MopShape large = in.rank > out.rank ? in : out, small = in.rank > out.rank ? out : in;
-  const MopValue *listed = node->op == MOP_OP_Squeeze || node->op == MOP_OP_Unsqueeze ? mop_input (node, 1) : NULL;
+  const MopValue *listed =
+      node->op == MOP_OP_Squeeze || node->op == MOP_OP_Unsqueeze ? mop_input (node, 1) : NULL;
   MopInts list;
   gint kept = 0;
 
@@ -139,4 +141,47 @@ mop_reshape_symbolically (MopBuilder *b, MopValue *x, MopShape shape)
   if (shape.rank == MOP_UNKNOWN_RANK || n_open > 1)
     return NULL;
   return mop_reshape (b, x, mop_vector (b, (MopInts){ target, shape.rank }), TRUE);
+}
+
+/* The steps of the longest dequantization: Convert, Subtract, Multiply, Convert. */
+#define MAX_DECOMPRESSION 4
+
+static gboolean
+undoes (const MopNode *node, MopInts order)
+{
+  MopOrder first;
+
+  if (!mop_get_order (node, &first))
+    return FALSE;
+  first = mop_order_invert (&first);
+  return mop_ints_equal (MOP_ORDER_INTS (first), order);
+}
+
+static MopValue *
+permute_stored (MopBuilder *b, MopValue *w, MopInts order, guint steps)
+{
+  gint missing = (gint)order.n - mop_rank (w);
+  MopValue *operands[2];
+
+  if (mop_dim_is (mop_shape_count (w->shape), 1))
+    return w;
+  if (mop_value_is (w, MOP_OP_Const))
+    return mop_permute (b, missing > 0 ? mop_unsqueeze (b, w, mop_axis_range (b, 0, missing)) : w,
+                        order);
+  if (undoes (w->node, order))
+    return mop_input (w->node, 0);
+  if (steps == 0 || !mop_node_has (w->node, MOP_ELEMENTWISE)
+      || w->node->n_inputs > G_N_ELEMENTS (operands))
+    return NULL;
+
+  for (guint i = 0; i < w->node->n_inputs; i++)
+    if ((operands[i] = permute_stored (b, mop_input (w->node, i), order, steps - 1)) == NULL)
+      return NULL;
+  return mop_rebuild (b, w->node, operands);
+}
+
+MopValue *
+mop_permute_stored (MopBuilder *b, MopValue *w, MopInts order)
+{
+  return permute_stored (b, w, order, MAX_DECOMPRESSION);
 }

@@ -23,8 +23,12 @@ gboolean mop_order_is_identity (const MopOrder *order);
 gboolean mop_order_moves_nothing (const MopOrder *order, MopShape shape);
 /* Like mop_permute(), but merged with the Transpose that computes @x, if one does. */
 MopValue *mop_permute_merging (MopBuilder *b, MopValue *x, const MopOrder *order);
+/* Permutes weights by permuting the stored numbers under their decompression, so that they stay
+ * narrow and feed their layer as the runtime expects. NULL if @w is made in any other way. */
+MopValue *mop_permute_stored (MopBuilder *b, MopValue *w, MopInts order);
 
-/* The axes of 1 by which the larger shape exceeds the smaller, if @node only adds or drops those. */
+/* The axes of 1 by which the larger shape exceeds the smaller, if @node only adds or drops those.
+ */
 gboolean mop_get_unit_axes (const MopNode *node, guint *axes);
 /* A Reshape of @x to @shape with a constant target that holds whatever the model is reshaped to;
  * @x itself if it has that shape; NULL, with nothing built, if there is no such target. */

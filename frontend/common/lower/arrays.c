@@ -170,3 +170,61 @@ mop_lower_diagonals (MopBuilder *b, MopValue *x)
 
   return mop_subtract (b, mop_iota (b, mop_size (b, x, -1), MOP_I64), rows);
 }
+
+MopValue *
+mop_lower_diagonal_matrix (MopBuilder *b, MopValue *x, MopValue *fill)
+{
+  MopValue *places = mop_iota (b, mop_size (b, x, -1), MOP_I64);
+  MopValue *on_diagonal = mop_equal (b, places, mop_add_axes (b, places, MOP_INTS (1)));
+
+  return mop_select (b, on_diagonal, mop_add_axes (b, x, MOP_INTS (-1)), fill);
+}
+
+MopValue *
+mop_lower_angle (MopBuilder *b, MopValue *y, MopValue *x)
+{
+  MopValue *zero = mop_scalar_like (b, y, 0);
+  MopValue *half_turn = mop_select (b, mop_less (b, y, zero), mop_scalar_like (b, y, -G_PI),
+                                    mop_scalar_like (b, y, G_PI));
+  MopValue *slope =
+      mop_atan (b, mop_select (b, mop_equal (b, y, zero), zero, mop_divide (b, y, x)));
+
+  return mop_select (b, mop_less (b, x, zero), mop_add (b, slope, half_turn), slope);
+}
+
+void
+mop_lower_unstack (MopCall *call, MopValue *x, gint64 n_parts, gint64 axis)
+{
+  MopBuilder *b = call->b;
+  MopValue *first = mop_split (b, x, mop_index (b, axis), n_parts);
+
+  for (guint i = 0; i < call->n_outputs; i++)
+    if (mop_wants_output (call, i))
+      mop_give (call, i, mop_drop_axes (b, mop_sibling (b, first, i), MOP_INTS (axis)));
+}
+
+static MopValue *
+with_leading_ones (MopBuilder *b, MopValue *shape, MopValue *other)
+{
+  MopValue *missing = mop_subtract (b, mop_shape (b, other), mop_shape (b, shape));
+
+  return MOP_CONCAT (
+      b, 0, mop_full (b, mop_maximum (b, missing, mop_index (b, 0)), shape->dtype, 1), shape);
+}
+
+MopValue *
+mop_lower_common_shape (MopBuilder *b, MopValue *first, MopValue *second)
+{
+  MopValue *x = with_leading_ones (b, first, second), *y = with_leading_ones (b, second, first);
+
+  return mop_select (b, mop_equal (b, x, mop_scalar_like (b, x, 1)), y, x);
+}
+
+/* The runtime refuses a length of 0, which reverses as little as 1 does. */
+MopValue *
+mop_lower_reverse_sequence (MopBuilder *b, MopValue *x, MopValue *lengths, gint64 batch_axis,
+                            gint64 time_axis)
+{
+  lengths = mop_maximum (b, mop_as_indices (b, lengths), mop_index (b, 1));
+  return mop_reverse_sequence (b, x, lengths, batch_axis, time_axis);
+}

@@ -66,16 +66,6 @@ divide_truncating (MopBuilder *b, MopValue *x, MopValue *y)
   return mop_multiply (b, mop_sign (b, quotient), mop_floor (b, mop_abs (b, quotient)));
 }
 
-/* The angle of the point (@y, @x): TensorFlow's order. */
-static MopValue *
-angle (MopBuilder *b, MopValue *x, MopValue *y)
-{
-  MopValue *half_turn = mop_select (b, mop_less (b, x, NUMBER (0)), NUMBER (-G_PI), NUMBER (G_PI));
-  MopValue *slope = mop_atan (b, unless_zero (b, x, mop_divide (b, x, y)));
-
-  return mop_select (b, mop_less (b, y, NUMBER (0)), mop_add (b, slope, half_turn), slope);
-}
-
 /* clang-format off */
 UNARY (elu,        mop_elu (b, x, 1))
 UNARY (erfc,       mop_affine (b, mop_erf (b, x), -1, 1))
@@ -90,7 +80,7 @@ UNARY (rsqrt,      mop_power (b, x, NUMBER (-0.5)))
 UNARY (selu,       mop_selu (b, x, NUMBER (SELU_ALPHA), NUMBER (SELU_SCALE)))
 UNARY (square,     mop_multiply (b, x, x))
 
-BINARY (atan2,      angle (b, x, y))
+BINARY (atan2,      mop_lower_angle (b, x, y))
 BINARY (clip,       mop_maximum (b, mop_minimum (b, x, mop_arg (call, 2)), y))
 BINARY (div_no_nan, unless_zero (b, y, mop_divide (b, x, y)))
 BINARY (floor_div,  mop_lower_floor_divide (b, x, y))

@@ -99,14 +99,13 @@ translate_band_part (MopBuilder *b, MopCall *call)
 static MopValue *
 translate_matrix_diag (MopBuilder *b, MopCall *call)
 {
-  MopValue *x = mop_arg (call, 0), *places = mop_iota (b, mop_size (b, x, -1), MOP_I64);
-  MopValue *on_diagonal = mop_equal (b, places, mop_add_axes (b, places, MOP_INTS (1)));
+  MopValue *x = mop_arg (call, 0);
 
   if (call->n_args > 1
       && (mop_int_arg (call, 1) != 0 || mop_int_arg (call, 2) != -1 || mop_int_arg (call, 3) != -1))
     return mop_refuse (b, "only the main diagonal of a square matrix is supported");
-  return mop_select (b, on_diagonal, mop_add_axes (b, x, MOP_INTS (-1)),
-                     call->n_args > 1 ? mop_arg (call, 4) : mop_scalar_like (b, x, 0));
+  return mop_lower_diagonal_matrix (
+      b, x, call->n_args > 1 ? mop_arg (call, 4) : mop_scalar_like (b, x, 0));
 }
 
 /* Searching */

@@ -46,21 +46,11 @@ translate_rank (MopBuilder *b, MopCall *call)
 }
 
 static MopValue *
-with_leading_ones (MopBuilder *b, MopValue *shape, MopValue *other)
-{
-  MopValue *missing = mop_subtract (b, mop_shape (b, other), mop_shape (b, shape));
-
-  return MOP_CONCAT (
-      b, 0, mop_full (b, mop_maximum (b, missing, mop_index (b, 0)), shape->dtype, 1), shape);
-}
-
-static MopValue *
 translate_broadcast_args (MopBuilder *b, MopCall *call)
 {
   MopValue *first = mop_arg (call, 0), *second = mop_arg (call, 1);
-  MopValue *x = with_leading_ones (b, first, second), *y = with_leading_ones (b, second, first);
 
-  return mop_select (b, mop_equal (b, x, mop_scalar_like (b, x, 1)), y, x);
+  return mop_lower_common_shape (b, first, second);
 }
 
 /* TensorFlow would fail on any other shape, so what this says of the rank can be believed. */
@@ -118,12 +108,8 @@ static MopValue *
 translate_unpack (MopBuilder *b, MopCall *call)
 {
   gint64 axis = mop_get_int (call, "axis", 0);
-  MopValue *first =
-      mop_split (b, mop_arg (call, 0), mop_index (b, axis), mop_need_int (call, "num"));
 
-  for (guint i = 0; i < call->n_outputs; i++)
-    if (mop_wants_output (call, i))
-      mop_give (call, i, mop_drop_axes (b, mop_sibling (b, first, i), MOP_INTS (axis)));
+  mop_lower_unstack (call, mop_arg (call, 0), mop_need_int (call, "num"), axis);
   return NULL;
 }
 
@@ -194,15 +180,13 @@ translate_reverse (MopBuilder *b, MopCall *call)
   return x;
 }
 
-/* The runtime refuses a length of 0, which reverses as little as 1 does. */
 static MopValue *
 translate_reverse_sequence (MopBuilder *b, MopCall *call)
 {
-  MopValue *x = mop_arg (call, 0),
-           *lengths = mop_maximum (b, indices_arg (call, 1), mop_index (b, 1));
+  MopValue *x = mop_arg (call, 0), *lengths = mop_arg (call, 1);
 
-  return mop_reverse_sequence (b, x, lengths, mop_get_int (call, "batch_dim", 0),
-                               mop_need_int (call, "seq_dim"));
+  return mop_lower_reverse_sequence (b, x, lengths, mop_get_int (call, "batch_dim", 0),
+                                     mop_need_int (call, "seq_dim"));
 }
 
 static MopValue *

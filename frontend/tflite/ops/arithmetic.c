@@ -1,0 +1,203 @@
+/* Ops that work element by element, and reductions. */
+#include "frontend/common/lower/lower.h"
+#include "frontend/tflite/tflite.h"
+
+MopValue *
+mop_tflite_activate (MopCall *call, MopValue *x)
+{
+  MopBuilder *b = call->b;
+  gint64 activation = mop_get_int (call, "activation", MOP_TFLITE_NONE);
+
+  switch (activation)
+    {
+    case MOP_TFLITE_NONE:
+      return x;
+    case MOP_TFLITE_RELU:
+      return mop_dtype_is_float (x->dtype) ? mop_relu (b, x)
+                                           : mop_maximum (b, x, mop_scalar_like (b, x, 0));
+    case MOP_TFLITE_RELU_N1_TO_1:
+      return mop_clamp (b, x, -1, 1);
+    case MOP_TFLITE_RELU6:
+      return mop_clamp (b, x, 0, 6);
+    default:
+      return mop_refuse (b, "its fused activation, number %" G_GINT64_FORMAT ", is not supported",
+                         activation);
+    }
+}
+
+MopDType
+mop_tflite_output_dtype (MopCall *call, guint index)
+{
+  const MopRawTensor *output = index < call->n_outputs ? call->node->outputs[index] : NULL;
+
+  return output && output->has_dtype ? output->dtype : MOP_I32;
+}
+
+/* Defines translate_NAME as an expression of the first operand, x. */
+#define FORMULA(name, expression)                                                                  \
+  static MopValue *translate_##name (MopBuilder *b, MopCall *call)                                 \
+  {                                                                                                \
+    MopValue *x = mop_arg (call, 0);                                                               \
+    return expression;                                                                             \
+  }
+
+/* clang-format off */
+FORMULA (atan2,       mop_lower_angle (b, x, mop_arg (call, 1)))
+FORMULA (cast,        mop_lower_cast (b, x, mop_tflite_output_dtype (call, 0)))
+FORMULA (cumsum,      mop_cum_sum (b, x, mop_as_scalar (b, mop_arg (call, 1)),
+                                   mop_get_bool (call, "exclusive", FALSE),
+                                   mop_get_bool (call, "reverse", FALSE)))
+FORMULA (elu,         mop_elu (b, x, 1))
+FORMULA (floor_div,   mop_lower_floor_divide (b, x, mop_arg (call, 1)))
+FORMULA (fused,       mop_tflite_activate (call, mop_lower_wrapping (b, (MopOp)call->row->variant,
+                                                                     x, mop_arg (call, 1))))
+FORMULA (gelu,        mop_gelu (b, x, mop_get_bool (call, "approximate", FALSE) ? MOP_GELU_TANH
+                                                                                : MOP_GELU_ERF))
+FORMULA (leaky_relu,  mop_prelu (b, x, mop_float_vector (
+                          b, x->dtype, MOP_FLOATS (mop_get_float (call, "alpha", 0)))))
+FORMULA (log_softmax, mop_log_softmax (b, x, -1))
+FORMULA (reduction,   mop_lower_reduction (b, (MopOp)call->row->variant, x, mop_arg (call, 1),
+                                           mop_get_bool (call, "keep_dims", FALSE)))
+FORMULA (relu6,       mop_clamp (b, x, 0, 6))
+FORMULA (relu_to_1,   mop_clamp (b, x, (gdouble)call->row->variant, 1))
+FORMULA (round,       mop_round (b, x, MOP_ROUND_HALF_TO_EVEN))
+FORMULA (rsqrt,       mop_power (b, x, mop_scalar_like (b, x, -0.5)))
+FORMULA (select,      mop_lower_select_rows (b, x, mop_arg (call, 1), mop_arg (call, 2)))
+FORMULA (softmax,     mop_softmax (b, mop_affine (b, x, mop_get_float (call, "beta", 0), 0), -1))
+FORMULA (square,      mop_multiply (b, x, x))
+/* clang-format on */
+
+static MopValue *
+translate_add_n (MopBuilder *b, MopCall *call)
+{
+  MopValue *total = mop_arg (call, 0);
+
+  for (guint i = 1; i < call->n_args; i++)
+    total = mop_add (b, total, mop_arg (call, i));
+  return total;
+}
+
+/* A slope of full rank leaves the runtime no doubt about its axis. */
+static MopValue *
+translate_prelu (MopBuilder *b, MopCall *call)
+{
+  MopValue *x = mop_arg (call, 0), *slope = mop_materialize (b, mop_arg (call, 1));
+  gint missing = mop_need_rank (b, x) - mop_need_rank (b, slope);
+
+  if (missing > 0)
+    slope = mop_unsqueeze (b, slope, mop_axis_range (b, 0, missing));
+  return mop_prelu (b, x, slope);
+}
+
+/* Quantization */
+
+static MopQuantizationSpec
+get_spec (MopBuilder *b, const MopTfliteGrid *grid)
+{
+  MopValue *zero_point = grid->zero_point ? mop_const (b, grid->zero_point) : NULL;
+
+  return (MopQuantizationSpec){
+    .scale = mop_const (b, grid->scale),
+    .zero_point = zero_point ? mop_materialize (b, mop_cast (b, zero_point, grid->dtype)) : NULL,
+    .axis = grid->axis,
+  };
+}
+
+/* The file's own QUANTIZE and DEQUANTIZE get real numbers like every op, so they are left with
+ * nothing to do but to widen f16. */
+static MopValue *
+translate_dequantize (MopBuilder *b, MopCall *call)
+{
+  MopValue *x = mop_arg (call, 0);
+  MopQuantizationSpec spec;
+
+  if (!call->node->data && !mop_dtype_is_float (x->dtype))
+    return mop_fail (b, "its operand, %s, has no scale", mop_type_text (b, x));
+  if (!call->node->data)
+    return x->dtype == MOP_F32 ? x : mop_convert (b, x, MOP_F32, mop_value_is (x, MOP_OP_Const));
+  spec = get_spec (b, call->node->data);
+  x = mop_lower_dequantize (b, x, &spec);
+  return mop_rank (x) == 1 && mop_value_is_constant (x) ? mop_materialize (b, x) : x;
+}
+
+static MopValue *
+translate_quantize (MopBuilder *b, MopCall *call)
+{
+  const MopTfliteGrid *grid = call->node->data;
+  MopQuantizationSpec spec;
+
+  if (!grid && mop_tflite_output_dtype (call, 0) != MOP_F32)
+    return mop_fail (b, "its result has no scale");
+  if (!grid)
+    return mop_arg (call, 0);
+  spec = get_spec (b, grid);
+  return mop_lower_quantize (b, mop_arg (call, 0), grid->dtype, &spec);
+}
+
+/* clang-format off */
+const MopTranslator mop_tflite_arithmetic[] = {
+  { "ABS",                0, MOP_SAME_AS (Abs) },
+  { "ADD",                0, translate_fused, MOP_OP_Add },
+  { "ADD_N",              0, translate_add_n },
+  { "ATAN2",              0, translate_atan2 },
+  { "BITWISE_XOR",        0, MOP_SAME_AS (BitwiseXor) },
+  { "CAST",               0, translate_cast },
+  { "CEIL",               0, MOP_SAME_AS (Ceiling) },
+  { "COS",                0, MOP_SAME_AS (Cos) },
+  { "CUMSUM",             0, translate_cumsum },
+  { "DEQUANTIZE",         0, translate_dequantize },
+  { "DIV",                0, translate_fused, MOP_OP_Divide },
+  { "ELU",                0, translate_elu },
+  { "EQUAL",              0, MOP_SAME_AS (Equal) },
+  { "EXP",                0, MOP_SAME_AS (Exp) },
+  { "FLOOR",              0, MOP_SAME_AS (Floor) },
+  { "FLOOR_DIV",          0, translate_floor_div },
+  { "FLOOR_MOD",          0, MOP_SAME_AS (FloorMod) },
+  { "GELU",               0, translate_gelu },
+  { "GREATER",            0, MOP_SAME_AS (Greater) },
+  { "GREATER_EQUAL",      0, MOP_SAME_AS (GreaterEqual) },
+  { "HARD_SWISH",         0, MOP_SAME_AS (HSwish) },
+  { "LEAKY_RELU",         0, translate_leaky_relu },
+  { "LESS",               0, MOP_SAME_AS (Less) },
+  { "LESS_EQUAL",         0, MOP_SAME_AS (LessEqual) },
+  { "LOG",                0, MOP_SAME_AS (Log) },
+  { "LOGICAL_AND",        0, MOP_SAME_AS (LogicalAnd) },
+  { "LOGICAL_NOT",        0, MOP_SAME_AS (LogicalNot) },
+  { "LOGICAL_OR",         0, MOP_SAME_AS (LogicalOr) },
+  { "LOGISTIC",           0, MOP_SAME_AS (Sigmoid) },
+  { "LOG_SOFTMAX",        0, translate_log_softmax },
+  { "MAXIMUM",            0, MOP_SAME_AS (Maximum) },
+  { "MEAN",               0, translate_reduction, MOP_OP_ReduceMean },
+  { "MINIMUM",            0, MOP_SAME_AS (Minimum) },
+  { "MUL",                0, translate_fused, MOP_OP_Multiply },
+  { "NEG",                0, MOP_SAME_AS (Negative) },
+  { "NOT_EQUAL",          0, MOP_SAME_AS (NotEqual) },
+  { "POW",                0, MOP_SAME_AS (Power) },
+  { "PRELU",              0, translate_prelu },
+  { "QUANTIZE",           0, translate_quantize },
+  { "REDUCE_ALL",         0, translate_reduction, MOP_OP_ReduceLogicalAnd },
+  { "REDUCE_ANY",         0, translate_reduction, MOP_OP_ReduceLogicalOr },
+  { "REDUCE_MAX",         0, translate_reduction, MOP_OP_ReduceMax },
+  { "REDUCE_MIN",         0, translate_reduction, MOP_OP_ReduceMin },
+  { "REDUCE_PROD",        0, translate_reduction, MOP_OP_ReduceProd },
+  { "RELU",               0, MOP_SAME_AS (Relu) },
+  { "RELU6",              0, translate_relu6 },
+  { "RELU_0_TO_1",        0, translate_relu_to_1, 0 },
+  { "RELU_N1_TO_1",       0, translate_relu_to_1, -1 },
+  { "RIGHT_SHIFT",        0, MOP_SAME_AS (BitwiseRightShift) },
+  { "ROUND",              0, translate_round },
+  { "RSQRT",              0, translate_rsqrt },
+  { "SELECT",             0, translate_select },
+  { "SELECT_V2",          0, MOP_SAME_AS (Select) },
+  { "SIGN",               0, MOP_SAME_AS (Sign) },
+  { "SIN",                0, MOP_SAME_AS (Sin) },
+  { "SOFTMAX",            0, translate_softmax },
+  { "SQRT",               0, MOP_SAME_AS (Sqrt) },
+  { "SQUARE",             0, translate_square },
+  { "SQUARED_DIFFERENCE", 0, MOP_SAME_AS (SquaredDifference) },
+  { "SUB",                0, translate_fused, MOP_OP_Subtract },
+  { "SUM",                0, translate_reduction, MOP_OP_ReduceSum },
+  { "TANH",               0, MOP_SAME_AS (Tanh) },
+  { NULL },
+};
+/* clang-format on */

@@ -1,0 +1,193 @@
+/* Ops that read or write elements by index, or look for them by value. */
+#include "frontend/common/lower/lower.h"
+#include "frontend/tflite/tflite.h"
+
+static MopValue *
+translate_gather (MopBuilder *b, MopCall *call)
+{
+  MopValue *x = mop_arg (call, 0), *indices = mop_arg (call, 1);
+  gint64 n_batch = mop_get_int (call, "batch_dims", 0);
+
+  return mop_gather (b, x, indices, mop_index (b, mop_get_int (call, "axis", 0)),
+                     n_batch < 0 ? n_batch + mop_need_rank (b, indices) : n_batch);
+}
+
+static MopValue *
+translate_embedding (MopBuilder *b, MopCall *call)
+{
+  MopValue *ids = mop_arg (call, 0);
+
+  return mop_take (b, mop_arg (call, 1), ids, 0);
+}
+
+static MopValue *
+translate_scatter_nd (MopBuilder *b, MopCall *call)
+{
+  MopValue *updates = mop_arg (call, 1);
+  MopValue *zeros = mop_full (b, mop_as_indices (b, mop_arg (call, 2)), updates->dtype, 0);
+
+  return mop_scatter_nd_update (b, zeros, mop_arg (call, 0), updates, MOP_SCATTER_SUM);
+}
+
+/* The update is moved to where it fits, and replaces a box of the operand. */
+static MopValue *
+translate_update_slice (MopBuilder *b, MopCall *call)
+{
+  MopValue *x = mop_arg (call, 0), *update = mop_arg (call, 1), *shape = mop_shape (b, update);
+  MopValue *room = mop_subtract (b, mop_shape (b, x), shape), *before, *after, *inside;
+
+  before = mop_maximum (b, mop_as_indices (b, mop_arg (call, 2)), mop_index (b, 0));
+  before = mop_minimum (b, before, room);
+  after = mop_subtract (b, room, before);
+  inside = mop_pad (b, mop_full (b, shape, MOP_I32, 1), before, after, NULL, MOP_PAD_CONSTANT);
+  update = mop_pad (b, update, before, after, NULL, MOP_PAD_CONSTANT);
+  x = mop_select (b, mop_lower_cast (b, inside, MOP_BOOLEAN), update, x);
+  return mop_reshape (b, x, mop_shape (b, mop_arg (call, 0)), FALSE);
+}
+
+static MopValue *
+translate_one_hot (MopBuilder *b, MopCall *call)
+{
+  MopValue **args = mop_args (call, 0);
+
+  if (call->n_args != 4)
+    return mop_fail (b, "it has %u operands, not 4", call->n_args);
+  return mop_lower_one_hot (b, args[0], args[1], args[2], args[3], mop_get_int (call, "axis", 0));
+}
+
+static MopValue *
+translate_sparse_to_dense (MopBuilder *b, MopCall *call)
+{
+  MopValue *indices = mop_arg (call, 0), *shape = mop_arg (call, 1), *values = mop_arg (call, 2);
+
+  return mop_lower_sparse_to_dense (b, indices, shape, values, mop_arg (call, 3));
+}
+
+/* With no operand for their number, the largest id tells it. An empty segment holds what would not
+ * change any other. */
+static MopValue *
+translate_segments (MopBuilder *b, MopCall *call)
+{
+  MopScatterReduction reduction = (MopScatterReduction)call->row->variant;
+  MopValue *x = mop_arg (call, 0), *ids = mop_arg (call, 1), *count = mop_optional_arg (call, 2);
+  gboolean is_real = mop_dtype_is_float (x->dtype);
+  gdouble initial = reduction == MOP_SCATTER_PROD;
+
+  if (reduction == MOP_SCATTER_MIN)
+    initial = is_real ? (gdouble)G_MAXFLOAT : G_MAXINT32;
+  if (reduction == MOP_SCATTER_MAX)
+    initial = is_real ? (gdouble)-G_MAXFLOAT : G_MININT32;
+  if (!count)
+    count = mop_affine (b, mop_reduce_max (b, ids, MOP_VECTOR (b, 0), FALSE), 1, 1);
+  return mop_lower_segments (b, x, ids, count, reduction, initial);
+}
+
+static MopValue *
+translate_matrix_diag (MopBuilder *b, MopCall *call)
+{
+  MopValue *x = mop_arg (call, 0);
+
+  return mop_lower_diagonal_matrix (b, x, mop_scalar_like (b, x, 0));
+}
+
+static MopValue *
+translate_set_diag (MopBuilder *b, MopCall *call)
+{
+  MopValue *x = mop_arg (call, 0), *diagonal = mop_arg (call, 1);
+  MopValue *missing = mop_subtract (b, mop_size (b, x, -1), mop_size (b, diagonal, -1));
+
+  diagonal =
+      mop_pad_axis (b, diagonal, mop_index (b, mop_need_rank (b, diagonal) - 1), missing, NULL);
+  return mop_select (b, mop_equal (b, mop_lower_diagonals (b, x), mop_index (b, 0)),
+                     mop_add_axes (b, diagonal, MOP_INTS (-2)), x);
+}
+
+/* Searching */
+
+static MopValue *
+translate_where (MopBuilder *b, MopCall *call)
+{
+  return mop_lower_where (b, mop_arg (call, 0));
+}
+
+static MopValue *
+translate_arg_extreme (MopBuilder *b, MopCall *call)
+{
+  MopArgSpec spec = { (MopTopKMode)call->row->variant, mop_int_arg (call, 1) };
+  MopValue *x = mop_arg (call, 0);
+
+  x = mop_lower_arg_extreme (b, x->dtype == MOP_BOOLEAN ? mop_cast (b, x, MOP_I32) : x, &spec);
+  return mop_cast (b, x, mop_tflite_output_dtype (call, 0));
+}
+
+static MopValue *
+translate_top_k (MopBuilder *b, MopCall *call)
+{
+  MopValue *k = mop_cast (b, mop_as_scalar (b, mop_arg (call, 1)), MOP_I64);
+  MopValue *top =
+      mop_top_k (b, mop_arg (call, 0), k, -1, MOP_TOP_MAX, MOP_SORT_VALUE, MOP_I32, TRUE);
+
+  mop_give (call, 1, mop_cast (b, mop_sibling (b, top, 1), mop_tflite_output_dtype (call, 1)));
+  return top;
+}
+
+static MopValue *
+translate_unique (MopBuilder *b, MopCall *call)
+{
+  MopValue *distinct =
+      mop_unique (b, mop_arg (call, 0), NULL, FALSE, mop_tflite_output_dtype (call, 1), MOP_I32);
+
+  mop_give (call, 1, mop_sibling (b, distinct, 2));
+  return distinct;
+}
+
+static MopValue *
+translate_bucketize (MopBuilder *b, MopCall *call)
+{
+  MopValue *boundaries = mop_float_vector (b, MOP_F32, mop_get_floats (call, "boundaries"));
+
+  return mop_bucketize (b, mop_cast (b, mop_arg (call, 0), MOP_F32), boundaries, MOP_I32, FALSE);
+}
+
+static MopValue *
+translate_suppression (MopBuilder *b, MopCall *call)
+{
+  gboolean is_soft = call->row->variant != 0;
+  MopValue *boxes = mop_arg (call, 0), *scores = mop_arg (call, 1);
+  MopSuppressionSpec spec = { mop_arg (call, 2), mop_arg (call, 3), mop_arg (call, 4),
+                              is_soft ? mop_arg (call, 5) : NULL, .pad = TRUE };
+  MopSuppression kept = mop_lower_suppression (b, boxes, scores, &spec);
+
+  if (is_soft)
+    mop_give (call, 1, kept.scores);
+  mop_give (call, is_soft ? 2 : 1, kept.count);
+  return kept.indices;
+}
+
+/* clang-format off */
+const MopTranslator mop_tflite_indexing[] = {
+  { "ARG_MAX",                0, translate_arg_extreme, MOP_TOP_MAX },
+  { "ARG_MIN",                0, translate_arg_extreme, MOP_TOP_MIN },
+  { "BUCKETIZE",              0, translate_bucketize },
+  { "DYNAMIC_UPDATE_SLICE",   0, translate_update_slice },
+  { "EMBEDDING_LOOKUP",       0, translate_embedding },
+  { "GATHER",                 0, translate_gather },
+  { "GATHER_ND",              0, MOP_SAME_AS (GatherND) },
+  { "MATRIX_DIAG",            0, translate_matrix_diag },
+  { "MATRIX_SET_DIAG",        0, translate_set_diag },
+  { "NON_MAX_SUPPRESSION_V4", 0, translate_suppression },
+  { "NON_MAX_SUPPRESSION_V5", 0, translate_suppression, TRUE },
+  { "ONE_HOT",                0, translate_one_hot },
+  { "SCATTER_ND",             0, translate_scatter_nd },
+  { "SEGMENT_SUM",            0, translate_segments, MOP_SCATTER_SUM },
+  { "SPARSE_TO_DENSE",        0, translate_sparse_to_dense },
+  { "TOPK_V2",                0, translate_top_k },
+  { "UNIQUE",                 0, translate_unique },
+  { "UNSORTED_SEGMENT_MAX",   0, translate_segments, MOP_SCATTER_MAX },
+  { "UNSORTED_SEGMENT_MIN",   0, translate_segments, MOP_SCATTER_MIN },
+  { "UNSORTED_SEGMENT_PROD",  0, translate_segments, MOP_SCATTER_PROD },
+  { "UNSORTED_SEGMENT_SUM",   0, translate_segments, MOP_SCATTER_SUM },
+  { "WHERE",                  0, translate_where },
+  { NULL },
+};
+/* clang-format on */

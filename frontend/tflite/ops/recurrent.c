@@ -1,0 +1,173 @@
+/* Recurrent layers, and the state that they keep from one inference to the next. */
+#include "frontend/common/lower/lower.h"
+#include "frontend/tflite/tflite.h"
+
+/* The operands of an LSTM. Each of the lists has the gates in the order i, f, c, o. */
+enum
+{
+  LSTM_W = 1,
+  LSTM_R = 5,
+  LSTM_PEEPHOLES = 9, /* i, f and o */
+  LSTM_BIAS = 12,
+  LSTM_PROJECTION = 16,
+  LSTM_H = 18,
+  LSTM_C,
+  LSTM_NORMS,
+};
+
+static MopValue *
+translate_state (MopBuilder *b, MopCall *call)
+{
+  const MopRawTensor *tensor = call->node->outputs[0];
+  const char *id = mop_need_string (call, "id");
+  gint64 sizes[MOP_MAX_RANK];
+  MopValue *zeros;
+
+  if (!mop_shape_is_static (tensor->shape))
+    return mop_fail (b, "the variable has no shape");
+  zeros =
+      mop_full (b, mop_vector (b, mop_shape_get_sizes (tensor->shape, sizes)), tensor->dtype, 0);
+  if (mop_raw_get_flag (call->model, "reset-state"))
+    return zeros;
+  return mop_read_value (b, zeros, id, tensor->dtype, tensor->shape);
+}
+
+/* As [batch, 1, size]. Zeros are NULL, which suits any batch. */
+static MopValue *
+read_state (MopCall *call, guint index)
+{
+  MopValue *state = mop_arg (call, index);
+  const MopRawNode *maker =
+      mop_builder_failed (call->b) ? NULL : call->node->inputs[index]->producer;
+
+  if (maker && g_str_equal (maker->op, MOP_TFLITE_STATE) && !mop_value_is (state, MOP_OP_ReadValue))
+    return NULL;
+  return mop_add_axes (call->b, state, MOP_INTS (1));
+}
+
+static void
+write_state (MopCall *call, guint index, MopValue *next)
+{
+  MopValue *state = mop_arg (call, index);
+
+  if (mop_value_is (state, MOP_OP_ReadValue))
+    mop_assign (call->b, mop_drop_axes (call->b, next, MOP_INTS (1)),
+                MOP_ATTRS (state->node, ReadValue)->variable_id);
+}
+
+/* The row's variant says whether the op takes a sequence or a single step. */
+static MopValue *
+enter_sequence (MopCall *call)
+{
+  MopValue *x = mop_arg (call, 0);
+
+  if (!call->row->variant)
+    return mop_add_axes (call->b, x, MOP_INTS (1));
+  return mop_get_bool (call, "time_major", FALSE) ? mop_permute (call->b, x, MOP_INTS (1, 0, 2))
+                                                  : x;
+}
+
+static MopValue *
+leave_sequence (MopCall *call, MopValue *y)
+{
+  y = mop_drop_axes (call->b, y, call->row->variant ? MOP_INTS (1) : MOP_INTS (1, 2));
+  return mop_get_bool (call, "time_major", FALSE) ? mop_permute (call->b, y, MOP_INTS (1, 0, 2))
+                                                  : y;
+}
+
+static MopActivation
+get_activation (MopCall *call)
+{
+  gint64 activation = mop_get_int (call, "activation", MOP_TFLITE_NONE);
+
+  if (activation == MOP_TFLITE_NONE)
+    return (MopActivation){ MOP_ACTIVATION_AFFINE, 1 };
+  if (activation != MOP_TFLITE_RELU && activation != MOP_TFLITE_TANH)
+    mop_refuse (call->b, "its activation, number %" G_GINT64_FORMAT ", is not supported",
+                activation);
+  return (MopActivation){ activation == MOP_TFLITE_RELU ? MOP_ACTIVATION_RELU
+                                                        : MOP_ACTIVATION_TANH };
+}
+
+/* The operands at these distances from @first, as the weights of one direction. The runtime's
+ * recurrent kernels take no compressed weights. */
+static MopValue *
+join (MopCall *call, guint first, MopInts order)
+{
+  MopValue *parts[4];
+
+  for (guint i = 0; i < order.n; i++)
+    parts[i] = mop_materialize (call->b, mop_arg (call, first + order.at[i]));
+  return mop_add_axes (call->b, mop_concat (call->b, parts, order.n, 0), MOP_INTS (0));
+}
+
+/* With no input gate, i is 1 - f, and 1 - sigmoid (x) is sigmoid (-x). */
+static MopValue *
+join_gates (MopCall *call, guint first, MopInts order)
+{
+  MopBuilder *b = call->b;
+  MopValue *input_gate =
+      mop_optional_arg (call, LSTM_W)
+          ? join (call, first, MOP_INTS (0))
+          : mop_materialize (b, mop_negative (b, join (call, first, MOP_INTS (1))));
+
+  return MOP_CONCAT (b, 1, input_gate, join (call, first, order));
+}
+
+static MopValue *
+translate_lstm (MopBuilder *b, MopCall *call)
+{
+  MopActivation activation = get_activation (call);
+  MopRecurrenceSpec spec = {
+    .cell = MOP_CELL_LSTM,
+    .gate_order = "ifco",
+    .activations = { { { MOP_ACTIVATION_SIGMOID }, activation, activation } },
+    .cell_clip = MAX (mop_get_float (call, "cell_clip", 0), 0),
+  };
+  MopValue *x = enter_sequence (call);
+  MopRecurrence result;
+
+  if (mop_get_int (call, "kernel_type", 0) != 0 || mop_get_bool (call, "diagonal", FALSE)
+      || mop_optional_arg (call, LSTM_PROJECTION) || mop_optional_arg (call, LSTM_NORMS + 1))
+    return mop_refuse (b, "projections, layer normalization, diagonal weights and the basic kernel "
+                          "are not supported");
+  spec.w = join_gates (call, LSTM_W, MOP_INTS (1, 2, 3));
+  spec.r = join_gates (call, LSTM_R, MOP_INTS (1, 2, 3));
+  spec.bias = join_gates (call, LSTM_BIAS, MOP_INTS (1, 2, 3));
+  if (mop_optional_arg (call, LSTM_PEEPHOLES + 1))
+    spec.peepholes = join_gates (call, LSTM_PEEPHOLES, MOP_INTS (2, 1));
+  spec.h = read_state (call, LSTM_H);
+  spec.c = read_state (call, LSTM_C);
+
+  result = mop_lower_recurrence (b, x, &spec);
+  write_state (call, LSTM_H, result.h);
+  write_state (call, LSTM_C, result.c);
+  return leave_sequence (call, result.y);
+}
+
+static MopValue *
+translate_rnn (MopBuilder *b, MopCall *call)
+{
+  MopValue *x = enter_sequence (call);
+  MopRecurrenceSpec spec = { MOP_CELL_RNN, .activations = { { get_activation (call) } } };
+  MopRecurrence result;
+
+  spec.w = join (call, 1, MOP_INTS (0));
+  spec.r = join (call, 2, MOP_INTS (0));
+  spec.bias = join (call, 3, MOP_INTS (0));
+  spec.h = read_state (call, 4);
+  result = mop_lower_recurrence (b, x, &spec);
+  write_state (call, 4, result.h);
+  return leave_sequence (call, result.y);
+}
+
+/* clang-format off */
+const MopTranslator mop_tflite_recurrent[] = {
+  { "LSTM",                         0, translate_lstm, .harmless = "proj_clip" },
+  { "RNN",                          0, translate_rnn },
+  { MOP_TFLITE_STATE,               0, translate_state },
+  { "UNIDIRECTIONAL_SEQUENCE_LSTM", 0, translate_lstm, TRUE, .harmless = "proj_clip" },
+  { "UNIDIRECTIONAL_SEQUENCE_RNN",  0, translate_rnn, TRUE },
+  { NULL },
+};
+/* clang-format on */
