@@ -18,6 +18,11 @@
 #define SMALL POWER_OF_TWO (-12)
 /* A weight above this could magnify another layer's tiny channel. */
 #define HUGE_WEIGHT POWER_OF_TWO (10)
+/* A filter with a weight above this is a batch norm that magnifies a faint channel, and with it the
+ * rounding of other layers. The smallest layers have too few weights for their errors to average
+ * out, so this many bytes of them are then spared. */
+#define MAGNIFYING_WEIGHT POWER_OF_TWO (5)
+#define SPARED_BYTES (512 << 10)
 
 typedef union
 {
@@ -155,6 +160,39 @@ narrow (MopWeight *weight, const Range *range, MopDType dtype, GHashTable *build
   weight->replacement = mop_convert (b, mop_const (b, tensor), MOP_F32, TRUE);
 }
 
+static gboolean
+is_magnifying_filter (const MopWeight *weight, const Range *range)
+{
+  MOP_FOREACH_USE (use, weight->value)
+    if (use->user->op == MOP_OP_Convolution || use->user->op == MOP_OP_GroupConvolution)
+      return range->magnitude.bits > MAGNIFYING_WEIGHT;
+  return FALSE;
+}
+
+/* Tensors of up to this many elements stay as they are. */
+static gint64
+count_spared (const GArray *weights, Range *const *range_of)
+{
+  guint64 bytes[64] = { 0 }, total = 0; /* by the power of two that a count rounds up to */
+  gboolean magnifies = FALSE;
+  gint64 spared = 0;
+
+  for (guint i = 0; i < weights->len; i++)
+    if (range_of[i])
+      {
+        const MopWeight *weight = &g_array_index (weights, MopWeight, i);
+        const MopTensor *tensor = mop_weight_get_tensor (weight);
+
+        magnifies |= is_magnifying_filter (weight, range_of[i]);
+        bytes[g_bit_storage (MAX (tensor->count, 1) - 1)] += mop_tensor_get_stored_size (tensor);
+      }
+  for (guint power = 0;
+       magnifies && (1 << power) <= SPARED_BYTES && (total += bytes[power]) <= SPARED_BYTES;
+       power++)
+    spared = 1 << power;
+  return spared;
+}
+
 gboolean
 mop_narrow_weights (GArray *weights, MopDType dtype, GHashTable *builders, const MopWork *work,
                     GError **error)
@@ -188,6 +226,8 @@ mop_narrow_weights (GArray *weights, MopDType dtype, GHashTable *builders, const
   g_mutex_clear (&survey.lock);
 
   Range all = { 0 };
+  gint64 spared = count_spared (weights, range_of);
+
   for (guint i = 0; i < tensors->len; i++)
     merge (&all, ranges[i]);
   for (guint i = 0; ok && i < weights->len; i++)
@@ -196,7 +236,8 @@ mop_narrow_weights (GArray *weights, MopDType dtype, GHashTable *builders, const
         MopWeight *weight = &g_array_index (weights, MopWeight, i);
 
         weight->exposed |= all.magnitude.bits > HUGE_WEIGHT;
-        narrow (weight, range_of[i], dtype, builders);
+        if (mop_weight_get_tensor (weight)->count > spared)
+          narrow (weight, range_of[i], dtype, builders);
       }
   return ok;
 }

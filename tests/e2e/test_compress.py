@@ -54,6 +54,16 @@ def test_half_never_clamps_or_flushes(where, factor):
     assert stored(check(product(changed(rand(64, 96), where, factor)), HALVED)) == ["f32"]
 
 
+@pytest.mark.parametrize(("gain", "small"), [(1, "f16"), (100, "f32")])
+def test_half_spares_small_layers_where_a_filter_magnifies(gain, small):
+    model = graph(
+        "(float[1,16,3,3] x) => (y) { t = Conv(x, first)  r = Relu(t)  y = Conv(r, second) }",
+        first=rand(32, 16, 1, 1) * gain,
+        second=rand(512, 32, 3, 3),
+    )
+    assert stored(check(model, HALVED, relative=HALF)) == sorted(["f16", small])
+
+
 def test_half_accepts_what_is_tiny_by_chance_or_dead():
     weights = np.random.default_rng(0).normal(0, 0.02, (1024, 2048)).astype(np.float32)
     assert np.abs(weights).min() < 2**-25

@@ -15,7 +15,7 @@ def encode(value: Value) -> bytes:
     if isinstance(value, tuple):
         return b"".join(map(encode, value))
     if isinstance(value, list):
-        return encode(len(value)) + np.int32(value).tobytes()
+        return encode(len(value)) + np.array(value, np.int32).tobytes()
     if isinstance(value, np.ndarray):
         return (b"FM " if value.ndim == 2 else b"FV ") + encode(value.shape) + value.tobytes()
     return b"\4" + struct.pack("<i" if isinstance(value, int) else "<f", value)
