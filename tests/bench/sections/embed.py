@@ -17,6 +17,7 @@ from zoo import sample
 SCRIPT = """
 import sys, time, gi
 gi.require_version("Mop", "1.0")
+from gi.repository import Gio
 start = time.perf_counter()
 from gi.repository import Mop
 Mop.parse_launchv(sys.argv[1:]).run()
@@ -63,7 +64,7 @@ def compare_callers(options: Options) -> Table:
             *(seconds(caller.seconds) for caller in (launch, *others)),
             *(f"{caller.seconds / launch.seconds - 1:+.0%}" for caller in others),
         )
-    table.note = "Python is timed after importing gi, and with the import of Mop."
+    table.note = "Python is timed after importing gi and Gio, and with the import of Mop."
     return table
 
 
