@@ -51,6 +51,11 @@ def mxnet_files():
     return recorded("mxnet.zip", **{name: f"convolution-0/{name}" for name in names})
 
 
+def tensorflow(name):
+    path = ROOT / "tests/e2e/tensorflow" / name
+    return {path.name: path.read_bytes()}
+
+
 # The first file is the one to name.
 MODELS = {
     "caffe": caffe_files,
@@ -60,6 +65,8 @@ MODELS = {
     "mxnet": mxnet_files,
     "onnx": onnx_files,
     "text": text_files,
+    "tf": lambda: tensorflow("flow1/model.pb"),
+    "tf-text": lambda: tensorflow("text/model.pbtxt"),
 }
 every_format = pytest.mark.parametrize("name", MODELS)
 

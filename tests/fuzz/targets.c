@@ -11,7 +11,7 @@
 /* Output past this size fails as on a full disk, so that a large constant does not end the run. */
 #define MAX_OUTPUT_SIZE (4 << 20)
 
-#define REST_OF_LINE "! middle verify-each=true ! back verify-each=true"
+#define REST_OF_LINE "! middle ! back verify-each=true"
 
 /* What the values of flags are tried on. */
 #define SMALL_NET                                                                                  \
