@@ -1,4 +1,4 @@
-"""Each TensorFlow op against TensorFlow itself, at fixed and at dynamic shapes."""
+"""Each TensorFlow op and Keras layer against TensorFlow itself, at fixed and at dynamic shapes."""
 
 import pytest
 
@@ -9,7 +9,8 @@ pytestmark = pytest.mark.full
 
 
 def pytest_generate_tests(metafunc):
-    cases = Case.under(zoo.tf.ops()) if metafunc.config.getoption("--full") else []
+    modules = ("ops", "layers") if metafunc.config.getoption("--full") else ()
+    cases = [case for module in modules for case in Case.under(zoo.tf.recipes(module))]
     metafunc.parametrize("case", cases, ids=[case.folder.name for case in cases])
 
 
@@ -18,10 +19,10 @@ def test_static(case):
 
 
 def test_dynamic(case):
-    """The first axis is free, and so is one that is spatial in both formats."""
+    """The first axis is free, and for an op so is one that is spatial in both formats."""
     inputs = []
     for name, array in case.arrays("inputs").items():
-        free = (0, 2) if array.ndim >= 4 else (0,)
+        free = (0, 2) if array.ndim >= 4 and case.model.is_file() else (0,)
         sizes = ["?" if axis in free else str(size) for axis, size in enumerate(array.shape)]
         inputs.append(f"{name}[{','.join(sizes)}]")
     case.judge(case.convert("--input", ",".join(inputs)))

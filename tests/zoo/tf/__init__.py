@@ -50,7 +50,7 @@ def network(name: str) -> Path:
     return _cached(name, "applications", name)
 
 
-def ops() -> Path:
-    """A folder with a case for each op, made again whenever the recipes change."""
-    recipes = b"".join(Path(__file__).with_name(f).read_bytes() for f in ("ops.py", "flow.py"))
-    return _cached(f"tf-ops-{hashlib.sha256(recipes).hexdigest()[:8]}", "ops")
+def recipes(module: str) -> Path:
+    """A folder with the cases of "ops" or of "layers", made again whenever their recipes change."""
+    texts = (Path(__file__).with_name(f"{name}.py").read_bytes() for name in (module, "flow"))
+    return _cached(f"tf-{module}-{hashlib.sha256(b''.join(texts)).hexdigest()[:8]}", module)

@@ -113,7 +113,7 @@ def case(i, x):
     return tf.switch_case(i, [lambda: x + 1, lambda: x * 2, lambda: -x])
 
 
-ROWS = np.float32([[1, 2, 3], [-1, 0, 4], [2, -2, 1], [7, 1, 1]])
+ROWS = np.array([[1, 2, 3], [-1, 0, 4], [2, -2, 1], [7, 1, 1]], np.float32)
 
 RECIPES = {
     "branches-both-true": (branches, abs(real(2, 3)), np.float32(2)),
