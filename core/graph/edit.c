@@ -15,7 +15,7 @@ move_use (MopBuilder *b, MopUse *use, MopValue *value)
 static void
 release (MopBuilder *b, MopValue *value)
 {
-  if (value->n_uses == 0 && mop_node_is_unneeded (value->node))
+  if (mop_node_is_unneeded (value->node, value->index))
     mop_node_kill (value->node, b->touched);
 }
 
@@ -36,7 +36,8 @@ move_uses (MopBuilder *b, MopValue *old, MopValue *replacement)
 {
   MopShapeBuffer merged;
 
-  if (b->error || old == replacement || old->node->dead || !check_fit (b, old, replacement, &merged))
+  if (b->error || old == replacement || old->node->dead
+      || !check_fit (b, old, replacement, &merged))
     return;
 
   /* The users were inferred from the old symbols, so a value with no users of its own takes them.

@@ -13,7 +13,7 @@ struct _MopGraph
 
   GPtrArray *nodes, *parameters, *results;
   guint counts[MOP_N_OPS];
-  gsize n_values; /* ever made, as the arena keeps the dead ones too */
+  gsize n_values;  /* ever made, as the arena keeps the dead ones too */
   gboolean untidy; /* edited since it was last swept and sorted */
 
   /* The arena, and what the things in it refer to. */
@@ -47,8 +47,9 @@ MopNode *mop_node_new (MopGraph *graph, MopOp op, MopValue *const *inputs, guint
 void mop_node_attach (MopNode *node);
 void mop_use_link (MopUse *use);
 void mop_use_unlink (MopUse *use);
-/* Whether nothing uses it and it has no reason of its own to stay. */
-gboolean mop_node_is_unneeded (const MopNode *node);
+/* Whether nothing uses it and it has no reason of its own to stay. @near is the output that has
+ * just lost a use, or else 0. */
+gboolean mop_node_is_unneeded (const MopNode *node, guint near);
 /* Removes @node and whatever only it needed; @touched, if not NULL, gets the users left behind. */
 void mop_node_kill (MopNode *node, GPtrArray *touched);
 /* Kills the unneeded nodes from @first_id on. */

@@ -65,10 +65,12 @@ mop_node_attach (MopNode *node)
 }
 
 gboolean
-mop_node_is_unneeded (const MopNode *node)
+mop_node_is_unneeded (const MopNode *node, guint near)
 {
-  for (guint i = 0; i < node->n_outputs; i++)
-    if (node->outputs[i].n_uses > 0)
+  /* Searching outward keeps it cheap to drop the uses of a wide Split one by one, in any order. */
+  for (guint step = 0; step < node->n_outputs; step++)
+    if ((step <= near && node->outputs[near - step].n_uses > 0)
+        || (near + step < node->n_outputs && node->outputs[near + step].n_uses > 0))
       return FALSE;
   return !node->dead && !mop_node_has (node, MOP_INTERFACE | MOP_SIDE_EFFECT);
 }
@@ -89,7 +91,7 @@ mop_node_kill (MopNode *node, GPtrArray *touched)
       for (MopUse *use = node->inputs; use < node->inputs + node->n_inputs; use++)
         {
           mop_use_unlink (use);
-          if (use->value->n_uses == 0 && mop_node_is_unneeded (use->value->node))
+          if (mop_node_is_unneeded (use->value->node, use->value->index))
             {
               use->next = dying;
               dying = use;
@@ -106,7 +108,7 @@ void
 mop_graph_sweep (MopGraph *self, guint first_id)
 {
   for (guint id = self->nodes->len; id-- > first_id;)
-    if (mop_node_is_unneeded (self->nodes->pdata[id]))
+    if (mop_node_is_unneeded (self->nodes->pdata[id], 0))
       mop_node_kill (self->nodes->pdata[id], NULL);
 }
 

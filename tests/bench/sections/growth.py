@@ -62,6 +62,16 @@ def piece(net: Net, i: int) -> str:
     return net.op("Slice", "x", *(net.const([k], np.int64) for k in (i, i + 1, 0)))
 
 
+def split(n: int, branch: Callable[[Net, str], str]) -> onnx.GraphProto:
+    net, parts = Net(), [f"s{i}" for i in range(n)]
+    net.graph.node.append(helper.make_node("Split", [turn(net, "x")], parts, axis=0))
+    return net.give(net.op("Concat", *(branch(net, part) for part in parts), axis=1))
+
+
+def swish(net: Net, y: str) -> str:
+    return net.op("Mul", y, net.op("Sigmoid", y))
+
+
 GRAPHS: dict[str, Callable[[int], onnx.GraphProto]] = {
     "chain": lambda n: chain(n, lambda net, y, i: net.op("Sin", y)),
     "chain of no-ops": lambda n: chain(n, lambda net, y, i: net.op("Identity", y)),
@@ -92,6 +102,15 @@ GRAPHS: dict[str, Callable[[int], onnx.GraphProto]] = {
     "Concat of constants": lambda n: fan(n, lambda net, i: net.const(np.full(SHAPE, i))),
     "many constants": lambda n: chain(
         n, lambda net, y, i: net.op("Pow", y, net.const(np.arange(16).reshape(SHAPE) + i))
+    ),
+    "Split to transposes": lambda n: split(n, turn),
+    "Split to a Concat": lambda n: split(n, lambda net, y: net.op("Relu", y)),
+    "Split to no-ops": lambda n: split(n, lambda net, y: net.op("Mul", y, net.const(1))),
+    "Split to fusions": lambda n: split(n // 2, swish),
+    "Split to Concats": lambda n: split(n, lambda net, y: net.op("Concat", y, y, axis=1)),
+    "Split to round trips": lambda n: split(n // 2, lambda net, y: turn(net, turn(net, y))),
+    "Split to reshapes": lambda n: split(
+        n // 2, lambda net, y: net.op("Reshape", y, net.op("Shape", y))
     ),
     "nested bodies": lambda n: chain(n // 16, lambda net, y, i: choice(net, y, 8)),
 }
