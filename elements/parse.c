@@ -23,6 +23,7 @@ typedef struct
   MopParserClass parent_class;
   const MopFormat *format; /* NULL for `parse` */
   GPtrArray *options;      /* MopFormatOption */
+  MopPropInfo *props;
 } MopFormatParserClass;
 
 #define CLASS_OF(self) ((const MopFormatParserClass *)G_OBJECT_GET_CLASS (self))
@@ -186,7 +187,7 @@ parser_class_init (gpointer element_class, gpointer format)
 
   klass->format = format;
   klass->options = list_options (format);
-  info.props = props = g_new0 (MopPropInfo, klass->options->len + 2);
+  info.props = klass->props = props = g_new0 (MopPropInfo, klass->options->len + 2);
   for (guint i = 0; i < klass->options->len; i++)
     {
       const MopFormatOption *option = klass->options->pdata[i];

@@ -3,6 +3,8 @@
 
 /* How many nodes functions and unrolled loops may add to those that the file holds. */
 #define MAX_EXPANSION 2000000
+/* A body is a graph of its own, which takes as much memory as this many nodes. */
+#define NODES_PER_BODY 16
 
 static gboolean
 item_is_set (MopItem item)
@@ -190,6 +192,8 @@ mop_translate_graph (MopRawGraph *graph, MopBody *body, const MopCall *caller,
     }
   if (caller)
     graph->model->n_translated += graph->tensors->len / MOP_ITEMS_PER_NODE;
+  if (caller && caller->scope->body != body && caller->scope->caller)
+    graph->model->n_translated += NODES_PER_BODY;
   if (plan->fault)
     mop_fail_with (body->b, g_error_copy (plan->fault));
 

@@ -11,7 +11,7 @@ from onnx import TensorProto, helper
 from harness import graph, program, save, single
 
 
-def confined(model, folder, *flags, memory=2 << 30):
+def confined(model, folder, *flags, memory=1 << 30):
     """Converts with limits on memory, CPU time and the size of a file."""
 
     def confine():
@@ -39,6 +39,19 @@ def calls(depth, width):
                 "local", f"F{level}", ["v0"], [f"v{width}"], nodes, model.opset_import
             )
         )
+    return model
+
+
+def calls_of_branches(depth):
+    model = calls(depth, 2)
+    branch = "() => (r) {{ r = {}(v0) }}".format
+    text = f"""(float v0) => (v2) {{
+        p = Cast<to = 9>(v0)
+        v2 = If(p) <then_branch = a {branch("Sin")}, else_branch = b {branch("Cos")}>
+    }}"""
+    model.functions[-1].ClearField("node")
+    model.functions[-1].node.extend(graph(text).graph.node)
+    model.graph.input[0].type.tensor_type.shape.dim[0].dim_value = 1
     return model
 
 
@@ -70,6 +83,7 @@ REFUSED = {
     "nesting": (lambda: nested(2000), "at most 64 deep"),
     "nested functions": (lambda: calls(1000, 1), "more than 64 deep"),
     "inlining": (lambda: calls(40, 2), "more than 2000000 nodes"),
+    "inlining of bodies": (lambda: calls_of_branches(40), "more than 2000000 nodes"),
     "outputs": (
         lambda: "input x: f32[?] output Split(x, 0, num_splits=2000000000)",
         "limit of 1048576",
