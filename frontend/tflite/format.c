@@ -98,7 +98,7 @@ read_model (MopRawModel *model, MopModelFile *file, GError **error)
     return FALSE;
   reader.graphs = mop_raw_new0 (model, MopRawGraph *, reader.subgraphs.n);
   mop_tflite_read_graphs (&reader, mop_flat_int (signature, SIGNATURE_SUBGRAPH, 4), signature);
-  return mop_flat_finish (flat, error);
+  return mop_flat_finish (flat, error) && mop_tflite_thread_variables (&reader, error);
 }
 
 const MopFormat mop_tflite_format = {
@@ -107,9 +107,10 @@ const MopFormat mop_tflite_format = {
   .blurb = "Read a TensorFlow Lite model",
   .probe = probe,
   .read = read_model,
-  .tables = (const MopTranslator *const[]){ mop_tflite_arithmetic, mop_tflite_control,
-                                            mop_tflite_indexing, mop_tflite_layers,
-                                            mop_tflite_recurrent, mop_tflite_shaping, NULL },
+  .tables =
+      (const MopTranslator *const[]){ mop_tflite_arithmetic, mop_tflite_control,
+                                      mop_tflite_detection, mop_tflite_indexing, mop_tflite_layers,
+                                      mop_tflite_recurrent, mop_tflite_shaping, NULL },
   .options =
       (const MopFormatOption[]){
           { "saved-model-signature",

@@ -91,42 +91,40 @@ list_tensors (const Subgraph *self, MopFlatVector indices)
   return list;
 }
 
-/* Its op updates it in place, so any other reader would see a value that no node gives. */
+/* Its op updates it in place, so any other reader would see a value that no node gives. It starts
+ * as zeros, or as a constant that the interpreter dequantizes only once. Any other op that computes
+ * it does so at every inference, and then nothing lasts. */
 static void
 add_state (const Subgraph *self, MopTfliteTensor *tensor)
 {
+  MopRawModel *model = self->reader->model;
   MopRawTensor *raw = tensor->raw;
+  const MopRawNode *maker = raw->producer;
   MopRawNode *node;
 
-  if (raw->producer || self->graph->is_function)
+  if (tensor->n_readers++ > 0 || self->graph->is_function)
     {
       mop_tflite_refuse_tensor (self->graph, raw,
                                 "a variable must belong to one op, outside of branches and loops");
       return;
     }
-  node = mop_raw_add_node (self->graph, raw->name, MOP_TFLITE_STATE, 0, 1);
+  if (maker && !g_str_equal (maker->op, "DEQUANTIZE"))
+    return;
+
+  node = mop_raw_add_node (self->graph, raw->name, MOP_TFLITE_STATE, 1, 1);
   mop_raw_add_strings (
-      self->reader->model, &node->attrs, "id",
-      MOP_STRINGS (mop_raw_printf (self->reader->model, "%s:%td", raw->name ? raw->name : "state",
+      model, &node->attrs, "id",
+      MOP_STRINGS (mop_raw_printf (model, "%s:%td", raw->name ? raw->name : "state",
                                    tensor - self->tensors)));
-  mop_raw_set_output (self->graph, node, 0, raw);
+  if (maker)
+    {
+      node->inputs[0] = raw;
+      tensor->raw = mop_raw_add_tensor (self->graph, NULL);
+    }
   if (tensor->grid)
     raw->dtype = MOP_F32;
   tensor->grid = NULL;
-}
-
-/* The options of MediaPipe's ops are a C struct. */
-static void
-read_custom_options (MopRawModel *model, MopRawNode *node, MopFlatTable table)
-{
-  MopFlatVector words = mop_flat_blob (table, OPERATOR_CUSTOM_OPTIONS);
-
-  if (!g_str_equal (node->op, "Convolution2DTransposeBias"))
-    return;
-  words.n /= words.width = 4;
-  mop_raw_add_ints (model, &node->attrs, "padding", MOP_INTS (mop_flat_int_at (words, 0) - 1));
-  mop_raw_add_ints (model, &node->attrs, "stride_w", MOP_INTS (mop_flat_int_at (words, 1)));
-  mop_raw_add_ints (model, &node->attrs, "stride_h", MOP_INTS (mop_flat_int_at (words, 2)));
+  mop_raw_set_output (self->graph, node, 0, tensor->raw);
 }
 
 static void
@@ -154,7 +152,8 @@ identify (MopTfliteReader *reader, MopRawNode *node, MopFlatTable table)
     {
       node->op = mop_raw_keep (reader->model, mop_flat_string (entry, CODE_CUSTOM), g_free);
       node->domain = MOP_TFLITE_CUSTOM;
-      read_custom_options (reader->model, node, table);
+      mop_tflite_read_custom_options (reader->model, node,
+                                      mop_flat_blob (table, OPERATOR_CUSTOM_OPTIONS));
       return MOP_TFLITE_COMPUTES;
     }
   if (!builtin)

@@ -22,6 +22,7 @@ typedef struct
   const MopTfliteGrid *grid; /* NULL unless it is quantized */
   MopRawTensor *real;        /* what it stands for, once an op has needed that */
   gboolean is_state;         /* the op that reads it writes it too */
+  guint n_readers;           /* of a state */
 } MopTfliteTensor;
 
 /* What an op makes of quantized tensors. */
@@ -44,9 +45,13 @@ typedef struct
 const MopTfliteBuiltin *mop_tflite_find_builtin (gint64 code);
 void mop_tflite_read_options (MopTfliteReader *reader, MopRawNode *node, const char *fields,
                               MopFlatTable options);
+void mop_tflite_read_custom_options (MopRawModel *model, MopRawNode *node, MopFlatVector bytes);
 
 void mop_tflite_read_tensor (MopTfliteReader *reader, MopRawGraph *graph, MopFlatTable table,
                              MopTfliteTensor *tensor);
+/* The tensor of shape @sizes in which @sparsity places the vector @values. */
+MopTensor *mop_tflite_densify (MopFlatTable sparsity, MopInts sizes, MopTensor *values,
+                               GError **error);
 /* Has @tensor refused if it turns out to be needed. */
 void mop_tflite_refuse_tensor (MopRawGraph *graph, MopRawTensor *tensor, const char *why);
 
@@ -60,3 +65,5 @@ MopRawGraph *mop_tflite_get_function (MopTfliteReader *reader, gint64 index);
 /* Reads subgraph @index as the model's graph, and all that it calls. The keys of @signature, which
  * may be absent, become further names of the inputs and outputs. */
 void mop_tflite_read_graphs (MopTfliteReader *reader, gint64 index, MopFlatTable signature);
+/* Replaces the handles of variables, once all graphs are read. */
+gboolean mop_tflite_thread_variables (MopTfliteReader *reader, GError **error);

@@ -72,13 +72,22 @@ read_contents (MopTfliteReader *reader, MopRawGraph *graph, MopFlatTable table, 
   MopFlatVector data = mop_flat_blob (buffer, BUFFER_DATA);
   guint64 offset = mop_flat_int (buffer, BUFFER_OFFSET, 8);
   guint64 size = offset > 1 ? (guint64)mop_flat_int (buffer, BUFFER_SIZE, 8) : data.n;
+  gboolean is_sparse = mop_flat_has (table, TENSOR_SPARSITY);
   GError *fault = NULL;
   MopTensor *contents;
 
   if (size == 0)
     return;
-  contents = mop_tensor_new_stored (raw->dtype, sizes, reader->storage,
-                                    offset > 1 ? offset : data.at, size, &fault);
+  contents = mop_tensor_new_stored (
+      raw->dtype, is_sparse ? MOP_INTS (size / mop_dtype_size (raw->dtype)) : sizes,
+      reader->storage, offset > 1 ? offset : data.at, size, &fault);
+  if (contents && is_sparse)
+    {
+      g_autoptr (MopTensor) values = contents;
+
+      contents =
+          mop_tflite_densify (mop_flat_table (table, TENSOR_SPARSITY), sizes, values, &fault);
+    }
   mop_raw_set_constant (graph, raw, contents, fault);
 }
 
@@ -144,8 +153,6 @@ mop_tflite_read_tensor (MopTfliteReader *reader, MopRawGraph *graph, MopFlatTabl
 
   if (mop_flat_int (quantization, QUANTIZATION_DETAILS_TYPE, 1) != 0)
     mop_tflite_refuse_tensor (graph, raw, "custom and blockwise quantization are not supported");
-  else if (mop_flat_has (table, TENSOR_SPARSITY))
-    mop_tflite_refuse_tensor (graph, raw, "sparse weights are not supported");
   else if (mop_flat_int (table, TENSOR_EXTERNAL_BUFFER, 4) != 0)
     mop_tflite_refuse_tensor (graph, raw, "weights in other files are not supported");
   else if (!tensor->is_state)

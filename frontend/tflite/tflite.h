@@ -34,5 +34,5 @@ MopValue *mop_tflite_activate (MopCall *call, MopValue *x);
 /* The type that the file declares for an output. */
 MopDType mop_tflite_output_dtype (MopCall *call, guint index);
 
-extern const MopTranslator mop_tflite_arithmetic[], mop_tflite_control[], mop_tflite_indexing[],
-    mop_tflite_layers[], mop_tflite_recurrent[], mop_tflite_shaping[];
+extern const MopTranslator mop_tflite_arithmetic[], mop_tflite_control[], mop_tflite_detection[],
+    mop_tflite_indexing[], mop_tflite_layers[], mop_tflite_recurrent[], mop_tflite_shaping[];

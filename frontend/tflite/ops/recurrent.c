@@ -1,4 +1,4 @@
-/* Recurrent layers, and the state that they keep from one inference to the next. */
+/* Recurrent layers, and the state that they and variables keep from one inference to the next. */
 #include "frontend/common/lower/lower.h"
 #include "frontend/tflite/tflite.h"
 
@@ -15,21 +15,47 @@ enum
   LSTM_NORMS,
 };
 
+/* With no operand it starts as zeros. An operand that is not constant sets it anew each time. */
 static MopValue *
 translate_state (MopBuilder *b, MopCall *call)
 {
   const MopRawTensor *tensor = call->node->outputs[0];
   const char *id = mop_need_string (call, "id");
+  MopValue *initial = mop_optional_arg (call, 0);
   gint64 sizes[MOP_MAX_RANK];
-  MopValue *zeros;
 
-  if (!mop_shape_is_static (tensor->shape))
+  if (!initial && !mop_shape_is_static (tensor->shape))
     return mop_fail (b, "the variable has no shape");
-  zeros =
-      mop_full (b, mop_vector (b, mop_shape_get_sizes (tensor->shape, sizes)), tensor->dtype, 0);
+  if (!initial)
+    initial =
+        mop_full (b, mop_vector (b, mop_shape_get_sizes (tensor->shape, sizes)), tensor->dtype, 0);
+  else if (!mop_value_is_constant (initial))
+    return initial;
   if (mop_raw_get_flag (call->model, "reset-state"))
-    return zeros;
-  return mop_read_value (b, zeros, id, tensor->dtype, tensor->shape);
+    return initial;
+  return mop_read_value (b, initial, id, initial->dtype, initial->shape);
+}
+
+static void
+assign (MopBuilder *b, MopValue *state, MopValue *next)
+{
+  MopShapeBuffer merged;
+
+  if (!mop_value_is (state, MOP_OP_ReadValue))
+    return;
+  if (next->dtype != state->dtype || !mop_shape_merge (state->shape, next->shape, &merged))
+    mop_refuse (b, "it changes a variable from %s to %s", mop_type_text (b, state),
+                mop_type_text (b, next));
+  mop_assign (b, next, MOP_ATTRS (state->node, ReadValue)->variable_id);
+}
+
+static MopValue *
+translate_assign (MopBuilder *b, MopCall *call)
+{
+  MopValue *state = mop_arg (call, 0);
+
+  assign (b, state, mop_arg (call, 1));
+  return NULL;
 }
 
 /* As [batch, 1, size]. Zeros are NULL, which suits any batch. */
@@ -37,10 +63,9 @@ static MopValue *
 read_state (MopCall *call, guint index)
 {
   MopValue *state = mop_arg (call, index);
-  const MopRawNode *maker =
-      mop_builder_failed (call->b) ? NULL : call->node->inputs[index]->producer;
+  gdouble number;
 
-  if (maker && g_str_equal (maker->op, MOP_TFLITE_STATE) && !mop_value_is (state, MOP_OP_ReadValue))
+  if (mop_value_get_float (state, &number) && number == 0)
     return NULL;
   return mop_add_axes (call->b, state, MOP_INTS (1));
 }
@@ -48,11 +73,8 @@ read_state (MopCall *call, guint index)
 static void
 write_state (MopCall *call, guint index, MopValue *next)
 {
-  MopValue *state = mop_arg (call, index);
-
-  if (mop_value_is (state, MOP_OP_ReadValue))
-    mop_assign (call->b, mop_drop_axes (call->b, next, MOP_INTS (1)),
-                MOP_ATTRS (state->node, ReadValue)->variable_id);
+  next = mop_drop_axes (call->b, next, MOP_INTS (1));
+  assign (call->b, mop_arg (call, index), next);
 }
 
 /* The row's variant says whether the op takes a sequence or a single step. */
@@ -163,7 +185,9 @@ translate_rnn (MopBuilder *b, MopCall *call)
 
 /* clang-format off */
 const MopTranslator mop_tflite_recurrent[] = {
+  { "ASSIGN_VARIABLE",              0, translate_assign },
   { "LSTM",                         0, translate_lstm, .harmless = "proj_clip" },
+  { "READ_VARIABLE",                0, mop_translate_identity },
   { "RNN",                          0, translate_rnn },
   { MOP_TFLITE_STATE,               0, translate_state },
   { "UNIDIRECTIONAL_SEQUENCE_LSTM", 0, translate_lstm, TRUE, .harmless = "proj_clip" },

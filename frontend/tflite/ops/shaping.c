@@ -200,6 +200,7 @@ const MopTranslator mop_tflite_shaping[] = {
   { "BROADCAST_ARGS",    0, translate_broadcast_args },
   { "BROADCAST_TO",      0, translate_by_list, MOP_OP_Broadcast },
   { "CONCATENATION",     0, translate_concatenation },
+  { "DENSIFY",           0, mop_translate_identity },
   { "DEPTH_TO_SPACE",    0, translate_depth_blocks, TRUE },
   { "EXPAND_DIMS",       0, translate_by_list, MOP_OP_Unsqueeze },
   { "FILL",              0, translate_fill },

@@ -54,3 +54,14 @@ def recipes(module: str) -> Path:
     """A folder with the cases of "ops" or of "layers", made again whenever their recipes change."""
     texts = (Path(__file__).with_name(f"{name}.py").read_bytes() for name in (module, "flow"))
     return _cached(f"tf-{module}-{hashlib.sha256(b''.join(texts)).hexdigest()[:8]}", module)
+
+
+def lite_network(name: str) -> Path:
+    """The case of a Keras network as a TensorFlow Lite model."""
+    return _cached(f"tflite-{name}", "lite", name)
+
+
+def lite_ops() -> Path:
+    """A folder with a case for each of TensorFlow Lite's ops."""
+    texts = (path.read_bytes() for path in sorted(Path(__file__).parent.glob("lite*.py")))
+    return _cached(f"tflite-ops-{hashlib.sha256(b''.join(texts)).hexdigest()[:8]}", "lite_ops")

@@ -1,28 +1,50 @@
 """Writes TensorFlow Lite cases, with the answers of the interpreter's reference kernels.
 
-Converts a network's SavedModel case: python -m zoo.tf.lite FOLDER SAVED_CASE
+Makes a Keras network into a case: python -m zoo.tf.lite FOLDER NAME
 """
 
 import json
 import sys
 from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+import keras
 import numpy as np
-import tensorflow as tf
+import tf_keras
+from tensorflow.lite.python import schema_py_generated as schema
 
+import tensorflow as tf
+import zoo.tf
+from zoo.tf import applications
 from zoo.tf.cases import describe
+from zoo.tf.lite_built import unpack
 
 MODEL = "model.tflite"
 
+# The integer kernels round ties, and their fixed-point factors, in ways of their own: that is a
+# step. With 16 bits they also take exponentials from tables. For dynamic-range weights the
+# interpreter rounds activations to 8 bits, which the IR does not.
+STEPS = {"int8": 1, "uint8": 1, "int16": 16}
+DYNAMIC_SHARE = 0.02
 
-def write_model(folder: Path, model: bytes, *arrays: Any, steps: int = 0) -> None:
-    """`steps` is by how many quantization steps an output may differ from the integer kernels'."""
-    interpreter = tf.lite.Interpreter(
-        model_content=model,
-        experimental_op_resolver_type=tf.lite.experimental.OpResolverType.BUILTIN_REF,
-    )
+
+def load(model: bytes) -> Any:
+    """The optimized kernels stand in where the reference ones lack an op or a version, and for
+    local response normalization, whose reference kernel ends its window a channel early."""
+    kernels = tf.lite.experimental.OpResolverType
+    interpret = partial(tf.lite.Interpreter, model_content=model)
+    codes = {code.builtinCode for code in unpack(model).operatorCodes}
+    if schema.BuiltinOperator.LOCAL_RESPONSE_NORMALIZATION not in codes:
+        with suppress(ValueError):
+            return interpret(experimental_op_resolver_type=kernels.BUILTIN_REF)
+    return interpret(experimental_op_resolver_type=kernels.BUILTIN_WITHOUT_DEFAULT_DELEGATES)
+
+
+def write_model(folder: Path, model: bytes, *arrays: Any, mode: str = "float") -> None:
+    interpreter = load(model)
     ports = sorted(interpreter.get_input_details(), key=lambda port: port["name"])
     inputs = {}
     for port, array in zip(ports, arrays, strict=True):
@@ -38,12 +60,13 @@ def write_model(folder: Path, model: bytes, *arrays: Any, steps: int = 0) -> Non
     interpreter.invoke()
 
     outputs = interpreter.get_output_details()
-    describe(
-        folder, MODEL, inputs, {y["name"]: interpreter.get_tensor(y["index"]) for y in outputs}
-    )
+    expected = {y["name"]: interpreter.get_tensor(y["index"]) for y in outputs}
+    describe(folder, MODEL, inputs, expected)
     (folder / MODEL).write_bytes(model)
-    if steps:
-        allow(folder, steps)
+    if mode == "dynamic":
+        allow(folder, DYNAMIC_SHARE * max(float(abs(y).max()) for y in expected.values()))
+    elif mode in STEPS:
+        allow(folder, STEPS[mode])
 
 
 def allow(folder: Path, tolerance: float) -> None:
@@ -53,19 +76,28 @@ def allow(folder: Path, tolerance: float) -> None:
     )
 
 
-def convert(
-    function: Callable[..., Any], *arrays: Any, mode: str = "float", free: bool = False
-) -> bytes:
-    """`mode` is float, f16, dynamic, int8, uint8 or int16. `free` leaves the first axis open."""
+def convert(function: Callable[..., Any], *arrays: Any, mode: str = "float") -> bytes:
+    """`mode` is float, f16, dynamic, int8, uint8, int16 or sparse."""
     inputs = [np.asarray(x) for x in arrays]
-    specs = [
-        tf.TensorSpec((None, *x.shape[1:]) if free and x.ndim else x.shape, x.dtype, f"x{i}")
-        for i, x in enumerate(inputs)
-    ]
-    traced = tf.function(function, autograph=False).get_concrete_function(*specs)
-    converter = tf.lite.TFLiteConverter.from_concrete_functions([traced])
+    specs = [tf.TensorSpec(x.shape, x.dtype, f"x{i}") for i, x in enumerate(inputs)]
+    traced = tf.function(lambda *x: function(*x), autograph=False).get_concrete_function(*specs)
+    return quantize(tf.lite.TFLiteConverter.from_concrete_functions([traced]), inputs, mode)
+
+
+def convert_keras(model: Any, x: np.ndarray, mode: str = "float") -> bytes:
+    """The converter takes recurrent layers only at a fixed batch."""
+    k = keras if isinstance(model, keras.Model) else tf_keras
+    steps = k.Input(x.shape[1:], len(x), name="x")
+    return quantize(
+        tf.lite.TFLiteConverter.from_keras_model(k.Model(steps, model(steps))), [x], mode
+    )
+
+
+def quantize(converter: Any, inputs: list[np.ndarray], mode: str) -> bytes:
     if mode != "float":
         converter.optimizations = [tf.lite.Optimize.DEFAULT]
+    if mode == "sparse":
+        converter.optimizations = [tf.lite.Optimize.EXPERIMENTAL_SPARSITY]
     if mode == "f16":
         converter.target_spec.supported_types = [tf.float16]
     if "int" in mode:
@@ -79,8 +111,16 @@ def convert(
     return converter.convert()
 
 
+def main(folder: Path, name: str) -> None:
+    with np.load(zoo.tf.network(name) / "saved" / "inputs.npz") as fed:
+        (x,) = fed.values()
+    if name in zoo.tf.RECURRENT_NETWORKS:
+        model = convert_keras(applications.build(name), x)
+    else:
+        saved = zoo.tf.network(name) / "saved" / "model"
+        model = tf.lite.TFLiteConverter.from_saved_model(str(saved)).convert()
+    write_model(folder, model, x)
+
+
 if __name__ == "__main__":
-    saved = Path(sys.argv[2])
-    with np.load(saved / "inputs.npz") as fed:
-        model = tf.lite.TFLiteConverter.from_saved_model(str(saved / "model")).convert()
-        write_model(Path(sys.argv[1]), model, *fed.values())
+    main(Path(sys.argv[1]), sys.argv[2])
