@@ -1,5 +1,5 @@
-/* OpenVINO fuses two things wrongly into a reduction. These spellings mean the same, and it leaves
- * them alone. */
+/* OpenVINO fuses some neighbours wrongly into a reduction. These spellings mean the same, and it
+ * leaves them alone. */
 #include "elements/middle/common/spellings.h"
 
 #define MAX_FUSED_STEPS 16
@@ -52,6 +52,24 @@ keep_steps_out (MopBuilder *b, const MopMatch *m)
   return MOP_ATTRS (reduce, Reduce)->keep_dims ? mop_drop_axes (b, y, MOP_INTS (3)) : y;
 }
 
+/* It makes that reduction itself out of one over [batch, channels, 1, length] or [batch, channels,
+ * length, 1], by moving the new axis behind it. It does not move an axis that is reduced. */
+static MopValue *
+keep_new_axis_in (MopBuilder *b, const MopMatch *m)
+{
+  const MopNode *reduce = mop_root (m);
+  MopValue *wide = mop_bound (m, "wide");
+  gint64 axis;
+
+  if (mop_rank (wide) != 4 || mop_rank (mop_input (wide->node, 0)) != 3
+      || MOP_ATTRS (reduce, Reduce)->keep_dims || !mop_value_get_int (mop_input (reduce, 1), &axis)
+      || (axis + 4) % 4 < 2 || mop_size_of (reduce->outputs, 2) != 1
+      || !meets_uneven_constant (reduce->outputs))
+    return NULL;
+  return mop_add_axes (b, mop_rebuild_with_input (b, reduce, 1, MOP_VECTOR (b, 2, 3)),
+                       MOP_INTS (2));
+}
+
 /* When it moves new axes of 1 behind a reduction that keeps its axes, they land in the wrong place.
  * It does not move those that are reduced, which for them changes nothing. */
 static MopValue *
@@ -73,4 +91,5 @@ MOP_DEFINE_PASS (guard_reductions, "guard-reductions",
                  "Spell reductions so that OpenVINO does not fuse their neighbours wrongly",
                  .mandatory = TRUE, .run_after = MOP_PASSES ("finish"),
                  MOP_RULES ({ "@reduces(wide:Unsqueeze|Reshape*, _)", reduce_new_axes },
+                            { "@reduces(wide:Unsqueeze|Reshape*, _)", keep_new_axis_in },
                             { "@reduces(x, axes:known)", keep_steps_out }));

@@ -331,17 +331,8 @@ def seeds(quick, full):
     return [pytest.param(n, marks=[pytest.mark.full] * (n >= quick)) for n in range(full)]
 
 
-# OpenVINO 2026.4 runs these optimized graphs rightly op by op, but not with its own fusions.
-RUNTIME_FAULTS = {
-    201: "crashes compiling a MatMul that is an output and is added to a scaled tensor",
-    1059: "cannot compile two MatMuls of which the first has a single weight",
-}
-
-
 @pytest.mark.parametrize("seed", seeds(100, 2000))
 def test_optimized_agrees(seed):
-    if seed in RUNTIME_FAULTS:
-        pytest.skip(f"the runtime {RUNTIME_FAULTS[seed]}")
     graph = Graph(seed)
     assert_same_numbers("\n".join(graph.lines), OPTIMIZED, shapes=graph.input_shapes)
 

@@ -123,7 +123,6 @@ sort_rows (MopBuilder *b, MopValue *rows, MopValue *keys, MopValue **flags)
                                 MOP_TOP_MAX, MOP_SORT_VALUE, MOP_I32, TRUE);
   MopValue *order = mop_add_axes (b, mop_sibling (b, sorted, 1), MOP_INTS (2));
 
-  /* The runtime's Gather crashes on a batch of one. */
   *flags = mop_gather_nd (b, *flags, order, 1);
   return mop_gather_nd (b, rows, order, 1);
 }

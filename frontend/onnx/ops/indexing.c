@@ -58,8 +58,7 @@ crop_to_indices (MopBuilder *b, MopValue *x, MopValue *indices, gint64 axis)
       axes[n++] = i;
   if (n == 0)
     return x;
-  /* The runtime drops a Slice from 0 before this op, and then reads out of bounds. */
-  starts = mop_vector (b, mop_repeat (b, G_MININT32, n));
+  starts = mop_vector (b, mop_repeat (b, 0, n));
   ends = mop_sizes (b, indices, (MopInts){ axes, n });
   steps = mop_vector (b, mop_repeat (b, 1, n));
   return mop_slice (b, x, starts, ends, steps, mop_vector (b, (MopInts){ axes, n }));

@@ -14,7 +14,7 @@ Arrays = Mapping[str, np.ndarray]
 # Left alone, the CPU plugin computes in bf16 where it can and quantizes activations on the fly.
 EXACT = {
     "INFERENCE_PRECISION_HINT": "f32",
-    "DYNAMIC_QUANTIZATION_GROUP_SIZE": 0,
+    "DYNAMIC_QUANTIZATION_GROUP_SIZE": "0",
     "KV_CACHE_PRECISION": "f32",
     "INFERENCE_NUM_THREADS": 1,
     "ENABLE_CPU_PINNING": False,

@@ -1,0 +1,55 @@
+"""Graphs that the runtime gets wrong unless a guard respells them, judged by NumPy.
+
+test_passes.py cannot tell that these are right: its reference goes through the guards as well.
+"""
+
+import numpy as np
+import pytest
+
+from harness import assert_close, rand
+from harness.rewrites import OPTIMIZED, convert_text, fit, run_as_usual
+
+
+def assert_gives(text, inputs, expected):
+    (ir,) = convert_text(text, OPTIMIZED)
+    fit(ir, inputs)
+    assert_close(run_as_usual(ir, inputs)[0], expected)
+
+
+@pytest.mark.parametrize("keep", [False, True])
+@pytest.mark.parametrize("axis", [2, 3])
+@pytest.mark.parametrize("new_axis", [1, 2, 3])
+def test_a_scale_after_a_new_axis_and_a_reduction(new_axis, axis, keep):
+    x = rand(4, 4, 4)
+    reduced = np.expand_dims(x, new_axis).max(axis, keepdims=keep)
+    shape = [4] + [1] * (reduced.ndim - 2)
+    text = f"""input x: f32[4,4,4]
+        y = ReduceMax(Unsqueeze(x, [{new_axis}]), [{axis}], keep_dims={str(keep).lower()})
+        output Multiply(y, f32{shape} {{2, 3, 4, 5}})"""
+    assert_gives(text, [x], reduced * np.float32([2, 3, 4, 5]).reshape(shape))
+
+
+@pytest.mark.parametrize("batch", [1, 2])
+@pytest.mark.parametrize("between", [(), (1,), (3,)])
+@pytest.mark.parametrize("indices", [(), (3,), (2, 3)])
+def test_a_batched_gather(batch, between, indices):
+    x, i = rand(batch, *between, 5, 6), rand(batch, *indices, dtype=np.int32, low=-5, high=5)
+    text = f"""input x: f32[{",".join("?" * x.ndim)}]
+        input i: i32[{",".join("?" * i.ndim)}]
+        output Negative(Gather(x, i, -2, batch_dims=1))"""
+    expected = np.stack([np.take(row, places, -2) for row, places in zip(x, i, strict=True)])
+    assert_gives(text, [x, i], -expected)
+
+
+def test_a_slice_before_gather_elements():
+    x, i = rand(4, 5), rand(3, 2, dtype=np.int32, low=0, high=4)
+    text = """input x: f32[4,5]
+        input i: i32[3,2]
+        output GatherElements(Slice(x, [0], [2], [1], [1]), i)"""
+    assert_gives(text, [x, i], np.take_along_axis(x[:, :2], i, 0))
+
+
+def test_soft_sign_after_another_step():
+    x = rand(3, 6)
+    (ir,) = convert_text("input x: f32[?,6]\noutput SoftSign(Tanh(x))", OPTIMIZED)
+    assert_close(run_as_usual(ir, [x])[0], np.tanh(x) / (1 + abs(np.tanh(x))))
