@@ -155,20 +155,25 @@ add_loose_ends (MopRawGraph *graph, gboolean exits)
 static void
 choose_loose_ends (MopRawGraph *graph, const GPtrArray *sources)
 {
+  g_autofree guint8 *is_read = g_new0 (guint8, graph->tensors->len);
+
   add_loose_ends (graph, FALSE);
   if (graph->outputs->len == 0)
     add_loose_ends (graph, TRUE);
 
-  for (guint i = 0; i < sources->len; i++)
+  for (guint i = 0; i < graph->nodes->len; i++)
     {
-      MopRawTensor *tensor = sources->pdata[i];
+      const MopRawNode *node = graph->nodes->pdata[i];
 
-      if (mop_tf_node (tensor->producer)->is_read)
-        {
-          detach (tensor);
-          mop_raw_add_input (graph, tensor);
-        }
+      for (guint k = 0; k < node->n_inputs; k++)
+        is_read[node->inputs[k]->index] = TRUE;
     }
+  for (guint i = 0; i < sources->len; i++)
+    if (is_read[((MopRawTensor *)sources->pdata[i])->index])
+      {
+        detach (sources->pdata[i]);
+        mop_raw_add_input (graph, sources->pdata[i]);
+      }
 }
 
 /* With one */

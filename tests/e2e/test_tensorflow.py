@@ -36,19 +36,26 @@ def test_fixture(case):
 # Layout
 
 
-def test_a_computed_vector_follows_the_channels():
-    assert judged("scaled").layers["Transpose"] == 2
-    line = "parse ! middle disable=sink-transposes ! back disable=sink-transposes"
-    without = convert(fixture("scaled").model, pipeline=line)
-    assert without.layers["Transpose"] == 4
+@pytest.mark.parametrize(
+    ("name", "line"),
+    [
+        ("scaled", "middle disable=eltwise-1d-input-reshape ! back"),
+        ("shuffled", "middle ! back disable=shuffle-channel"),
+        ("excited", "middle disable=sink-transposes ! back disable=sink-transposes"),
+    ],
+)
+def test_each_layout_pass_is_needed_to_leave_transposes_only_at_the_ends(name, line):
+    assert judged(name).layers["Transpose"] == 2
+    assert convert(fixture(name).model, pipeline=f"parse ! {line}").layers["Transpose"] >= 4
 
 
 def test_a_channel_shuffle_is_one_layer():
     assert judged("shuffled").layers == {"Convolution": 2, "ShuffleChannels": 1, "Transpose": 2}
 
 
-def test_transposes_sink_through_a_squeeze_and_excitation():
-    assert judged("excited").layers["Transpose"] == 2
+def test_no_transpose_is_left_if_the_ports_may_have_channels_first():
+    ir = fixture("excited").convert("--layout=x0(nhwc->nchw),y0(nhwc->nchw)")
+    assert ir.layers["Transpose"] == 0
 
 
 # Control flow
@@ -87,6 +94,20 @@ def test_a_graph_is_cut_by_tensor_or_by_node():
     ir = fixture("excited").convert("--input=Relu:0", "--output=Mean")
     x = np.random.default_rng(0).random((2, 6, 5, 4), np.float32)
     assert_close(ir.infer({"Relu:0": x})["Mean"], x.mean((1, 2)))
+
+
+def test_what_an_iterator_gives_is_an_input(tmp_path):
+    (tmp_path / "model.pbtxt").write_text("""
+        node { name: "data" op: "IteratorV2" }
+        node { name: "next" op: "IteratorGetNext" input: "data"
+               attr { key: "output_types" value { list { type: [DT_STRING, DT_INT32] } } }
+               attr { key: "output_shapes" value { list { shape {} shape { dim { size: 3 } } } } } }
+        node { name: "y" op: "Neg" input: "next:1" }
+    """)
+    ir = convert(tmp_path / "model.pbtxt")
+    assert_close(
+        ir.infer({"next:1": np.arange(3, dtype=np.int32)})["y"], -np.arange(3, dtype=np.int32)
+    )
 
 
 def test_the_rank_of_an_input_follows_from_its_users():

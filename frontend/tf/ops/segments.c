@@ -69,7 +69,7 @@ translate_sorted (MopBuilder *b, MopCall *call)
 {
   MopValue *x = mop_arg (call, 0), *ids = mop_arg (call, 1);
 
-  return combine_sorted (b, x, ids, mop_optional_arg (call, 2), call->row->variant);
+  return combine_sorted (b, x, ids, NULL, call->row->variant);
 }
 
 static MopValue *
@@ -190,7 +190,6 @@ const MopTranslator mop_tf_segments[] = {
   { "SegmentMin",                        0, translate_sorted, MOP_SCATTER_MIN },
   { "SegmentProd",                       0, translate_sorted, MOP_SCATTER_PROD },
   { "SegmentSum",                        0, translate_sorted, MOP_SCATTER_SUM },
-  { "SegmentSumV2",                      0, translate_sorted, MOP_SCATTER_SUM },
   { "SparseFillEmptyRows",               0, translate_fill_rows },
   { "SparseReshape",                     0, translate_sparse_reshape },
   { "SparseSegmentMean",                 0, SPARSE (MOP_SCATTER_MEAN) },

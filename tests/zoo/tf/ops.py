@@ -90,6 +90,9 @@ def elementwise():
     op("Select", real(4) > 0, real(4, 4), real(4, 4))
     op("SelectV2", y > 0, x, real(3, 1))
     op("ClipByValue", x, np.float32(-1), np.float32(0.5))
+    op("BiasAddV1", x, y)
+    case("Print", lambda x: raw.Print(input=x, data=[x], first_n=0), x)
+    case("AccumulateNV2", lambda *xs: raw.AccumulateNV2(inputs=xs, shape=x.shape), x, positive)
     case("AddN", lambda *xs: raw.AddN(inputs=xs), x, positive, x)
     for source, dtype in (
         (x * 3, tf.int32),
@@ -204,6 +207,13 @@ def indexing():
     for lower, upper in (-1, 0), (1, 2), (0, -1):
         op("MatrixBandPart", x, num_lower=lower, num_upper=upper)
     op("MatrixDiag", x)
+    op("MatrixDiagV2", x, k=0, num_rows=-1, num_cols=-1, padding_value=2.0)
+    case(
+        "ParallelDynamicStitch",
+        lambda a, b: raw.ParallelDynamicStitch(indices=[[2, 0], [1]], data=[a, b]),
+        real(2, 3),
+        real(1, 3),
+    )
     case("MatrixDiagV3", tf.linalg.diag, real(2, 3))
     op("Where", x > 0)
     op("Where", ints(3, 4, low=0, high=2))
@@ -525,6 +535,11 @@ def lists():
         items = raw.TensorListScatterV2(tensor=x, indices=[3, 0], element_shape=[3], num_elements=5)
         return raw.TensorListStack(input_handle=items, element_shape=[3], **kind)
 
+    def join(x):
+        items = raw.TensorListScatter(tensor=x, indices=[1, 0], element_shape=[3, 2])
+        return raw.TensorListConcat(input_handle=items, **kind)
+
+    case("TensorListScatter", join, real(2, 3, 2))
     case("TensorListPushBack", edit, real(2, 3))
     case("TensorListScatterV2", scatter, real(2, 3))
     case("PartitionedCall", tf.function(lambda x: tf.function(tf.nn.top_k)(x)[::-1]), real(2, 3))
