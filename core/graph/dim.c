@@ -74,8 +74,10 @@ with_symbol (MopDim result, MopDim a, MopDim b, guint64 symbol)
 {
   gint64 number = symbol > PRIME / 2 ? (gint64)(symbol - PRIME) : (gint64)symbol;
 
-  if (is_anonymous (a) || is_anonymous (b) || (a.symbol == 0 && b.symbol == 0))
+  if (a.symbol == 0 && b.symbol == 0)
     return result;
+  if (is_anonymous (a) || is_anonymous (b))
+    return mop_dim_is_static (result) ? mop_dim_fresh (result) : result;
   if (ABS (number) < LARGEST_CANCELLED && number >= result.min && number <= result.max)
     return mop_dim (number);
   result.symbol = symbol;
@@ -130,13 +132,12 @@ contains (MopDim dim, gint64 number)
   return dim.min <= number && number <= dim.max;
 }
 
-/* Whether a <= b in a way that reshaping the model will not undo: the value of a static dimension
- * that follows from an input is no evidence, except against 0 and "to the end". */
+/* Whether a <= b in a way that reshaping the model will not undo: the interval of a dimension that
+ * follows from an input is no evidence, except against 0 and "to the end". */
 static gboolean
 always_at_most (MopDim a, MopDim b)
 {
-  gboolean provisional =
-      (a.symbol != 0 && mop_dim_is_static (a)) || (b.symbol != 0 && mop_dim_is_static (b));
+  gboolean provisional = a.symbol != 0 || b.symbol != 0;
 
   if (mop_dim_same (a, b)
       || (mop_dim_is_fixed (b) && b.min >= G_MAXINT32

@@ -139,6 +139,7 @@ enum
   LESS = 0x100,
   EQUAL,
   MOD,
+  FIRST_OP = 0x1000,
 };
 
 static MopDim
@@ -220,6 +221,61 @@ track_operand (const MopNode *node, guint index, MopDim *elements, gint count)
 }
 
 static gboolean
+holds_negatives (const MopValue *constant)
+{
+  MopDim elements[MOP_SMALL_COUNT];
+  gint count = mop_value_get_elements (constant, elements);
+
+  for (gint i = 0; i < count; i++)
+    if (elements[i].min < 0)
+      return TRUE;
+  return count < 0;
+}
+
+/* Whether no reshaping of the model changes the signs in @value, as it may in size - 3. @budget
+ * limits the nodes that are looked at, and so the depth. */
+static gboolean
+keeps_signs (const MopValue *value, gboolean in_arithmetic, gint *budget)
+{
+  const MopNode *node = value->node;
+  gboolean only_moves =
+      mop_node_has (node, MOP_MOVES) || node->op == MOP_OP_Convert || node->op == MOP_OP_Select;
+
+  if (mop_value_is_constant (value))
+    return !in_arithmetic || !holds_negatives (value);
+  if (node->op == MOP_OP_ShapeOf || value->dtype == MOP_BOOLEAN)
+    return TRUE;
+  if (!value->elements || node->op == MOP_OP_Subtract || node->op == MOP_OP_Negative)
+    return FALSE;
+
+  guint n_data =
+      mop_node_has (node, MOP_ELEMENTWISE) || mop_node_info (node)->variadic ? node->n_inputs : 1;
+
+  for (guint i = 0; i < n_data; i++)
+    if (--*budget < 0 || !keeps_signs (mop_input (node, i), in_arithmetic || !only_moves, budget))
+      return FALSE;
+  return TRUE;
+}
+
+/* Ordering takes a number that is not negative now for a size, which never is. */
+static gboolean
+may_misjudge_signs (const MopNode *node)
+{
+  gint budget = MOP_SMALL_COUNT;
+
+  return (node->outputs[0].dtype == MOP_BOOLEAN || node->op == MOP_OP_Maximum
+          || node->op == MOP_OP_Minimum)
+         && !(keeps_signs (mop_input (node, 0), FALSE, &budget)
+              && keeps_signs (mop_input (node, 1), FALSE, &budget));
+}
+
+static gboolean
+is_provisional (MopDim dim)
+{
+  return mop_dim_is_static (dim) && !mop_dim_is_fixed (dim);
+}
+
+static gboolean
 binary_track (const MopNode *node, guint output, MopDim *elements, gint count)
 {
   const Kernels *kernels = mop_node_info (node)->data;
@@ -228,8 +284,17 @@ binary_track (const MopNode *node, guint output, MopDim *elements, gint count)
   if (!kernels->on_dims || !holds_sizes (mop_input (node, 0))
       || !track_operand (node, 0, elements, count) || !track_operand (node, 1, others, count))
     return FALSE;
+
+  gboolean doubtful = may_misjudge_signs (node);
+
   for (gint i = 0; i < count; i++)
-    elements[i] = kernels->on_dims (elements[i], others[i]);
+    {
+      MopDim x = elements[i], y = others[i];
+
+      elements[i] = kernels->on_dims (x, y);
+      if (doubtful && (is_provisional (x) || is_provisional (y)) && !mop_dim_same (x, y))
+        elements[i] = mop_dim_derive (elements[i], FIRST_OP + node->op, x, y);
+    }
   return TRUE;
 }
 

@@ -60,6 +60,20 @@ fail_reshape (MopBuilder *b, const MopNode *node, const MopShapeBuffer *target)
                   text->str);
 }
 
+/* What @size in a target comes to on @axis, where 0 copies the size of @x. A computed size is taken
+ * at its word if @x may be empty: it is then 0 because @x is, as with an empty cache. */
+static MopDim
+resolve_zero (const MopValue *x, gint axis, MopDim size)
+{
+  MopDim own = mop_dim_of (x, axis);
+
+  if (mop_dim_is (size, 0))
+    return mop_dim_is_fixed (size) || mop_dim_same (size, own) ? own : mop_dim_fresh (own);
+  if (size.min == 0 && axis < mop_rank (x) && mop_shape_count (x->shape).min > 0)
+    return mop_dim_either (size, own);
+  return size;
+}
+
 static void
 reshape_infer (MopBuilder *b, MopNode *node)
 {
@@ -67,7 +81,7 @@ reshape_infer (MopBuilder *b, MopNode *node)
   MopShapeBuffer target, shape;
   guint copied = 0;
   gint rest = -1;
-  gboolean fits = TRUE;
+  gboolean fits = TRUE, copies_for_now = FALSE;
 
   if (!mop_infer_numbers (b, node, 1, &target))
     return;
@@ -82,12 +96,14 @@ reshape_infer (MopBuilder *b, MopNode *node)
           fits &= size.max == -1 && rest < 0;
           rest = i;
         }
-      else if (mop_dim_is (size, 0) && MOP_ATTRS (node, Reshape)->special_zero)
+      else if (size.min >= 0 && MOP_ATTRS (node, Reshape)->special_zero)
         {
-          fits &= mop_rank (x) == MOP_UNKNOWN_RANK || i < mop_rank (x);
-          shape.dims[i] =
-              mop_dim_is_fixed (size) ? mop_dim_of (x, i) : mop_dim_fresh (mop_dim_of (x, i));
-          copied |= 1U << i;
+          shape.dims[i] = resolve_zero (x, i, size);
+          if (size.max == 0)
+            fits &= mop_rank (x) == MOP_UNKNOWN_RANK || i < mop_rank (x);
+          copied |= (guint)(size.max == 0) << i;
+          copies_for_now |=
+              size.max == 0 && size.symbol != 0 && !mop_dim_same (size, mop_dim_of (x, i));
         }
     }
 
@@ -100,6 +116,8 @@ reshape_infer (MopBuilder *b, MopNode *node)
         fits &= placed.min == 0 ? total.min == 0 : total.min % placed.min == 0;
       shape.dims[rest] =
           mop_dim_is (placed, 0) ? mop_dim_any () : mop_dim_divide_exactly (total, placed);
+      if (copies_for_now)
+        shape.dims[rest] = mop_dim_fresh (shape.dims[rest]);
     }
   else
     {

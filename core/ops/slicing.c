@@ -201,19 +201,36 @@ get_slice_bounds (const MopNode *node, SliceBounds *bounds)
     }
 }
 
-/* A bound as a position: within [0, size] going forward, within [-1, size - 1] going backward. */
+/* A bound as a position, at most size going forward and size - 1 going backward. One that counts
+ * from the end goes back by no more than @reach. */
 static MopDim
-clamp_bound (MopDim bound, MopDim size, gboolean forward)
+clamp_bound (MopDim bound, MopDim size, gboolean forward, MopDim reach)
 {
-  MopDim first = mop_dim (forward ? 0 : -1), last = mop_dim_add (size, first);
+  MopDim first = mop_dim (forward ? 0 : -1), last = mop_dim_add (size, first), position;
 
   if (bound.min >= 0)
     return mop_dim_minimum (bound, last);
-  if (bound.max <= -G_MAXINT32 && (size.max == MOP_UNBOUNDED || size.max < G_MAXINT32))
-    return first;
-  if (bound.max < 0)
-    return mop_dim_maximum (mop_dim_add (bound, size), first);
-  return mop_dim_fresh (mop_dim_range (first.min, last.max));
+  if (bound.max >= 0)
+    return mop_dim_fresh (mop_dim_range (first.min, last.max));
+  if (!forward && mop_dim_same (bound, first))
+    return last;
+  position =
+      mop_dim_subtract (size, mop_dim_minimum (mop_dim_subtract (mop_dim (0), bound), reach));
+  position.min = MAX (position.min, first.min);
+  return position;
+}
+
+/* Unlike NumPy, the runtime starts at the first element if a backward slice starts before it. */
+static MopDim
+clamp_start (MopDim start, MopDim size, gboolean forward)
+{
+  return clamp_bound (start, size, forward, forward ? size : mop_dim_maximum (size, mop_dim (1)));
+}
+
+static MopDim
+clamp_stop (MopDim stop, MopDim size, gboolean forward)
+{
+  return clamp_bound (stop, size, forward, forward ? size : mop_dim_add (size, mop_dim (1)));
 }
 
 static MopDim
@@ -223,8 +240,8 @@ slice_length (MopDim size, MopDim start, MopDim stop, MopDim step)
 
   if (!mop_dim_is_static (step))
     return mop_dim_range (0, size.max);
-  start = clamp_bound (start, size, forward);
-  stop = clamp_bound (stop, size, forward);
+  start = clamp_start (start, size, forward);
+  stop = clamp_stop (stop, size, forward);
 
   MopDim span = mop_dim_maximum (
       forward ? mop_dim_subtract (stop, start) : mop_dim_subtract (start, stop), mop_dim (0));
@@ -282,7 +299,7 @@ static gint64
 slice_start (const MopNode *node, const SliceBounds *bounds, gint i)
 {
   MopDim size = mop_dim_of (mop_input (node, 0), bounds->axes[i]);
-  gint64 start = clamp_bound (bounds->starts.dims[i], size, bounds->steps.dims[i].min > 0).min;
+  gint64 start = clamp_start (bounds->starts.dims[i], size, bounds->steps.dims[i].min > 0).min;
 
   return mop_size_of (&node->outputs[0], bounds->axes[i]) > 0 ? start : 0;
 }

@@ -42,7 +42,8 @@ only_adds_leading_axes (const MopValue *value)
 {
   guint axes;
 
-  return mop_value_is (value, MOP_OP_Unsqueeze) && !mop_value_is_constant (value) && mop_get_unit_axes (value->node, &axes) && (axes & (axes + 1)) == 0;
+  return mop_value_is (value, MOP_OP_Unsqueeze) && !mop_value_is_constant (value)
+         && mop_get_unit_axes (value->node, &axes) && (axes & (axes + 1)) == 0;
 }
 
 static MopValue *
@@ -50,13 +51,18 @@ drop_leading_axes (MopBuilder *b, const MopMatch *m)
 {
   const MopNode *node = mop_root (m);
 
-  for (guint i = 0; i < 2 && node->op != MOP_OP_PRelu; i++)
-    if (only_adds_leading_axes (mop_input (node, i)) && mop_rank (mop_input (node, 1 - i)) == mop_rank (&node->outputs[0]))
+  if (node->op == MOP_OP_PRelu || mop_rank (&node->outputs[0]) == MOP_UNKNOWN_RANK)
+    return NULL;
+  for (guint i = 0; i < 2; i++)
+    if (only_adds_leading_axes (mop_input (node, i))
+        && mop_rank (mop_input (node, 1 - i)) == mop_rank (&node->outputs[0]))
       return mop_rebuild_with_input (b, node, i, mop_input (mop_input (node, i)->node, 0));
   return NULL;
 }
 
 MOP_DEFINE_PASS (absorb_transposes, "absorb-transposes",
-                 "Turn the last Transposes into MatMul flags or Reshapes, and drop axes that broadcasting implies",
+                 "Turn the last Transposes into MatMul flags or Reshapes, and drop axes that "
+                 "broadcasting implies",
                  .run_after = MOP_PASSES ("lower"),
-                 MOP_RULES ({ "Transpose(x, _)", into_reshape }, { "MatMul", into_matmul }, { "@elementwise(_, _)", drop_leading_axes }));
+                 MOP_RULES ({ "Transpose(x, _)", into_reshape }, { "MatMul", into_matmul },
+                            { "@elementwise(_, _)", drop_leading_axes }));
