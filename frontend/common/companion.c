@@ -59,10 +59,7 @@ mop_open_pair (MopRawModel *model, MopModelFile *file, const MopPairing *pairing
   MopStorage *own = mop_model_file_get_storage (file), *other = NULL;
   g_autoptr (GError) absence = NULL;
 
-  if (!own)
-    g_set_error_literal (error, MOP_ERROR, MOP_ERROR_INVALID,
-                         "this is a folder; name the file of the graph or of the weights");
-  if (!own || (path && !(other = mop_model_file_open_path (file, path, error))))
+  if (path && !(other = mop_model_file_open_path (file, path, error)))
     return FALSE;
 
   if (pairing->holds_weights (own))

@@ -135,6 +135,12 @@ mop_format_convert (const MopFormat *format, MopModelFile *file, const MopReques
 
   if (!mop_check_is_no_impostor (file, error))
     return NULL;
+  if (mop_model_file_is_folder (file) && !format->takes_folders)
+    {
+      g_set_error (error, MOP_ERROR, MOP_ERROR_INVALID,
+                   "this is a folder; name the %s model's file", format->title);
+      return NULL;
+    }
   if (format->load)
     return load (format, file, request, error);
 

@@ -50,6 +50,7 @@ typedef struct
   const MopTranslator *const *tables; /* NULL-terminated */
 
   /* The rest is optional. */
+  gboolean takes_folders;         /* otherwise the file that is read always has a storage */
   const MopFormatOption *options; /* ends with an empty one */
   const MopDomain *domains;       /* ends with an empty one; any other domain has no last version */
   const char *harmless;           /* as in a row, for every op */

@@ -68,12 +68,6 @@ read_net (MopRawModel *model, MopModelFile *file, GError **error)
   MopStorage *storage = mop_model_file_get_storage (file);
   gint64 version;
 
-  if (!storage)
-    {
-      g_set_error (error, MOP_ERROR, MOP_ERROR_INVALID, "this is a folder; give the .xml file");
-      return FALSE;
-    }
-
   const MopTag *net = mop_tag_parse (model, storage, error);
   if (!net)
     return FALSE;

@@ -8,22 +8,26 @@ probe (MopModelFile *file, const char *head, gsize size)
   if (size == 0)
     return MOP_PROBE_NO;
 
-  g_autoptr (MopKaldiStream) stream = mop_kaldi_stream_new (NULL, mop_model_file_get_storage (file));
+  g_autoptr (MopKaldiStream) stream =
+      mop_kaldi_stream_new (NULL, mop_model_file_get_storage (file));
   const char *const openings[] = { "<Nnet>", "<Nnet3>", "<TransitionModel>", NULL };
 
-  return g_strv_contains (openings, mop_kaldi_peek_word (stream)) ? MOP_PROBE_CERTAIN : MOP_PROBE_NO;
+  return g_strv_contains (openings, mop_kaldi_peek_word (stream)) ? MOP_PROBE_CERTAIN
+                                                                  : MOP_PROBE_NO;
 }
 
 static void
 read_net (MopKaldiNet *net)
 {
-  static void (*const readers[]) (MopKaldiNet *) = { NULL, mop_kaldi_read_nnet1, mop_kaldi_read_nnet2, mop_kaldi_read_nnet3 };
+  static void (*const readers[]) (MopKaldiNet *) = { NULL, mop_kaldi_read_nnet1,
+                                                     mop_kaldi_read_nnet2, mop_kaldi_read_nnet3 };
   MopKaldiStream *stream = net->stream;
 
   if (mop_kaldi_accept (stream, "<TransitionModel>"))
     mop_kaldi_skip_past (stream, "</TransitionModel>");
   if (g_str_equal (mop_kaldi_peek_word (stream), "<DIMENSION>"))
-    mop_kaldi_stream_fail (stream, MOP_ERROR_UNSUPPORTED, "this is a GMM acoustic model, not a neural one");
+    mop_kaldi_stream_fail (stream, MOP_ERROR_UNSUPPORTED,
+                           "this is a GMM acoustic model, not a neural one");
   if (mop_kaldi_accept (stream, "<Nnet3>"))
     net->generation = 3;
   else
@@ -37,13 +41,8 @@ read_net (MopKaldiNet *net)
 static gboolean
 read_file (MopRawModel *model, MopModelFile *file, GError **error)
 {
-  if (mop_model_file_is_folder (file))
-    {
-      g_set_error_literal (error, MOP_ERROR, MOP_ERROR_INVALID, "this is a folder; name the model in it, such as final.mdl");
-      return FALSE;
-    }
-
-  g_autoptr (MopKaldiStream) stream = mop_kaldi_stream_new (model, mop_model_file_get_storage (file));
+  g_autoptr (MopKaldiStream) stream =
+      mop_kaldi_stream_new (model, mop_model_file_get_storage (file));
   g_autoptr (GPtrArray) nodes = g_ptr_array_new ();
   g_autoptr (GHashTable) names = g_hash_table_new (g_str_hash, g_str_equal);
   MopKaldiNet net = {
@@ -58,7 +57,8 @@ read_file (MopRawModel *model, MopModelFile *file, GError **error)
 
   g_autoptr (MopTensor) priors = net.priors;
 
-  if (!mop_kaldi_stream_check (stream, error) || !mop_kaldi_adjust_output (&net, file, error) || !mop_kaldi_time (&net, error))
+  if (!mop_kaldi_stream_check (stream, error) || !mop_kaldi_adjust_output (&net, file, error)
+      || !mop_kaldi_time (&net, error))
     return FALSE;
   mop_kaldi_emit (&net);
   return TRUE;
@@ -84,11 +84,16 @@ remove_memory (MopBuilder *b, MopRawModel *model)
       {
         const MopReadValueAttrs *attrs = MOP_ATTRS (node, ReadValue);
 
-        mop_replace (b, node->outputs, mop_parameter (b, attrs->variable_type, attrs->variable_shape, MOP_STRINGS (attrs->variable_id), NULL));
+        mop_replace (b, node->outputs,
+                     mop_parameter (b, attrs->variable_type, attrs->variable_shape,
+                                    MOP_STRINGS (attrs->variable_id), NULL));
       }
     else if (node->op == MOP_OP_Assign)
       {
-        mop_result (b, mop_input (node, 0), MOP_STRINGS (mop_raw_printf (model, "%s.next", MOP_ATTRS (node, Assign)->variable_id)), NULL);
+        mop_result (
+            b, mop_input (node, 0),
+            MOP_STRINGS (mop_raw_printf (model, "%s.next", MOP_ATTRS (node, Assign)->variable_id)),
+            NULL);
         mop_remove (b, node);
       }
 }
@@ -99,20 +104,27 @@ const MopFormat mop_kaldi_format = {
   .blurb = "Read a Kaldi nnet1, nnet2 or nnet3 model",
   .probe = probe,
   .read = read_file,
-  .tables = (const MopTranslator *const[]){ mop_kaldi_cells, mop_kaldi_descriptors, mop_kaldi_layers, mop_kaldi_patches, NULL },
+  .tables = (const MopTranslator *const[]){ mop_kaldi_cells, mop_kaldi_descriptors,
+                                            mop_kaldi_layers, mop_kaldi_patches, NULL },
   .options =
       (const MopFormatOption[]){
-          { "counts", "Kaldi: a file of class counts whose log priors to subtract, or \"\" for the model's own" },
+          { "counts", "Kaldi: a file of class counts whose log priors to subtract, or \"\" for the "
+                      "model's own" },
           { "remove-output-softmax", "Kaldi: leave out the final softmax", .is_flag = TRUE },
           { "streaming", "Kaldi: take an utterance chunk by chunk, with state", .is_flag = TRUE },
-          { "remove-memory", "Kaldi: the same, with the state as inputs and outputs", .is_flag = TRUE },
+          { "remove-memory", "Kaldi: the same, with the state as inputs and outputs",
+            .is_flag = TRUE },
           { NULL },
       },
   /* Sizes that the arrays repeat, the optimizer's settings, and statistics of training. */
-  .harmless = "Dim InputDim OutputDim LearningRate* LearnRateCoef BiasLearnRateCoef AlphaLearnRateCoef BetaLearnRateCoef "
-              "MaxNorm MaxChange* L2Regularize IsGradient IsUpdatable OrthonormalConstraint UseNaturalGradient Rank* Alpha* "
-              "UpdatePeriod NumSamplesHistory NumMinibatchesHistory MaxMemoryMb MaxRowsProcess Value* Deriv* Oderiv* Count "
-              "NumDims* NumElements* NumSelfRepaired NumBackpropped NumZeroingBoundaries SelfRepair* TestMode AvgInput* "
+  .harmless = "Dim InputDim OutputDim LearningRate* LearnRateCoef BiasLearnRateCoef "
+              "AlphaLearnRateCoef BetaLearnRateCoef "
+              "MaxNorm MaxChange* L2Regularize IsGradient IsUpdatable OrthonormalConstraint "
+              "UseNaturalGradient Rank* Alpha* "
+              "UpdatePeriod NumSamplesHistory NumMinibatchesHistory MaxMemoryMb MaxRowsProcess "
+              "Value* Deriv* Oderiv* Count "
+              "NumDims* NumElements* NumSelfRepaired NumBackpropped NumZeroingBoundaries "
+              "SelfRepair* TestMode AvgInput* "
               "ClipGradient GradClip DiffClip CellDiffClip",
   .find_translator = find_translator,
   .finish = remove_memory,

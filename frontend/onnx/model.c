@@ -113,12 +113,6 @@ mop_onnx_read (MopRawModel *model, MopModelFile *file, GError **error)
   g_autoptr (MopProto) outer = NULL, inner = NULL;
   const Mop__Onnx__Model *message;
 
-  if (!storage)
-    {
-      g_set_error_literal (error, MOP_ERROR, MOP_ERROR_INVALID,
-                           "an ONNX model is a file, and this is a folder");
-      return FALSE;
-    }
   outer = mop_proto_new (storage);
   inner = mop_proto_new (storage);
   message = mop_proto_unpack (outer, &mop__onnx__model__descriptor, mop_proto_get_span (outer));

@@ -325,6 +325,7 @@ const MopFormat mop_tf_format = {
   .blurb = "Read a TensorFlow SavedModel, frozen graph or meta graph",
   .probe = probe,
   .read = read_model,
+  .takes_folders = TRUE,
   .prepare = prepare,
   .tables = (const MopTranslator *const[]){ MOP_TF_FAMILIES (LIST_FAMILY) NULL },
   .options =

@@ -1,4 +1,5 @@
 import shutil
+import signal
 import tempfile
 
 import pytest
@@ -6,6 +7,12 @@ import pytest
 pytest.register_assert_rewrite("harness")
 
 import harness  # noqa: E402, F401  (turns telemetry off before a test imports a runtime)
+
+
+def pytest_configure():
+    # A shell's background jobs ignore SIGINT, and the programs under test would inherit that.
+    if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_addoption(parser):

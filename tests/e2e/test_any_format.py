@@ -150,6 +150,8 @@ def test_a_decimal_comma_changes_nothing(name, tmp_path, locales):
 def test_a_folder_and_a_bin_are_named(tmp_path):
     save_files(tmp_path, {"NET.BIN": bytes(100)})
     assert "this is a folder" in refusal(tmp_path)
+    for framework in ("onnx", "tflite", "caffe", "mxnet", "kaldi", "ir", "text"):
+        assert "this is a folder" in refusal(tmp_path, pipeline=f"{framework}parse ! middle ! back")
     assert "holds weights but no graph" in refusal(tmp_path / "NET.BIN")
 
 

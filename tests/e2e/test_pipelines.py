@@ -124,7 +124,6 @@ def test_a_signal_cancels(tmp_path, number):
         [program("mop-launch"), line],
         cwd=tmp_path,
         stderr=subprocess.PIPE,
-        preexec_fn=lambda: signal.signal(number, signal.SIG_DFL),
     ) as process:
         with (tmp_path / "pipe").open("wb"):
             time.sleep(0.05)
