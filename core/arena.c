@@ -5,6 +5,13 @@
 #define FIRST_BLOCK_SIZE ((gsize)2 << 10)
 #define LARGEST_BLOCK_SIZE ((gsize)2 << 20) /* a huge page */
 
+/* AddressSanitizer sees an overrun only where it leaves a block. */
+#if defined(__SANITIZE_ADDRESS__) || g_macro__has_feature(address_sanitizer)
+#define SHARES_BLOCKS FALSE
+#else
+#define SHARES_BLOCKS TRUE
+#endif
+
 /* Page faults cost a large graph more than anything that is done to it, so it gets huge pages. */
 static gpointer
 new_block (gsize size)
@@ -39,7 +46,8 @@ mop_arena_reset (MopArena *self)
 gpointer
 mop_arena_grow (MopArena *self, gsize size)
 {
-  gsize block_size = CLAMP (4 * self->block_size, FIRST_BLOCK_SIZE, LARGEST_BLOCK_SIZE);
+  gsize block_size =
+      SHARES_BLOCKS ? CLAMP (4 * self->block_size, FIRST_BLOCK_SIZE, LARGEST_BLOCK_SIZE) : size;
 
   /* What is large gets a block of its own, so that the present one is not left half empty. */
   if (size > block_size / 4 && self->blocks)

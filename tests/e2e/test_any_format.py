@@ -20,7 +20,9 @@ output Elu(Transpose(y, [0, 2, 3, 1]), alpha=0.25)
 
 
 def onnx_files():
-    text = "(float[N,4] x) => (y) { a = Gemm<alpha = 0.5>(x, w) b = Reshape(a, to) y = Elu<alpha = 0.25>(b) }"
+    text = """(float[N,4] x) => (y) {
+        a = Gemm<alpha = 0.5>(x, w)  b = Reshape(a, to)  y = Elu<alpha = 0.25>(b)
+    }"""
     return {"net.onnx": save(graph(text, w=rand(4, 4), to=[-1, 2])).read_bytes()}
 
 

@@ -70,16 +70,19 @@ def doubling(times):
 
 
 def nested(depth):
-    body = "input c: boolean output c"
+    body = leaf = "input c: boolean output c"
     for _ in range(depth):
-        body = f"input c: boolean output If(c, c, then_body={{ {body} }}, else_body={{ input c: boolean output c }})"
+        body = f"input c: boolean output If(c, c, then_body={{ {body} }}, else_body={{ {leaf} }})"
     return body
 
 
 SUM = "input x: f32[1] output Add(x, {})"
 REFUSED = {
     "rank": (lambda: single("Relu", np.zeros((1,) * 17, np.float32)), "16 axes"),
-    "rank by reshaping": (lambda: single("Reshape", np.float32([1]), [1] * 17), "limit of 16"),
+    "rank by reshaping": (
+        lambda: single("Reshape", np.ones(1, np.float32), [1] * 17),
+        "limit of 16",
+    ),
     "nesting": (lambda: nested(2000), "at most 64 deep"),
     "nested functions": (lambda: calls(1000, 1), "more than 64 deep"),
     "inlining": (lambda: calls(40, 2), "more than 2000000 nodes"),
