@@ -537,7 +537,7 @@ def lists():
 
     def join(x):
         items = raw.TensorListScatter(tensor=x, indices=[1, 0], element_shape=[3, 2])
-        return raw.TensorListConcat(input_handle=items, **kind)
+        return raw.TensorListConcat(input_handle=items, element_shape=[3, 2], **kind)
 
     case("TensorListScatter", join, real(2, 3, 2))
     case("TensorListPushBack", edit, real(2, 3))
