@@ -53,8 +53,8 @@ def mxnet_files():
     return recorded("mxnet.zip", **{name: f"convolution-0/{name}" for name in names})
 
 
-def tensorflow(name):
-    path = ROOT / "tests/e2e/tensorflow" / name
+def fixture(name):
+    path = ROOT / "tests/e2e" / name
     return {path.name: path.read_bytes()}
 
 
@@ -67,8 +67,9 @@ MODELS = {
     "mxnet": mxnet_files,
     "onnx": onnx_files,
     "text": text_files,
-    "tf": lambda: tensorflow("flow1/model.pb"),
-    "tf-text": lambda: tensorflow("text/model.pbtxt"),
+    "tf": lambda: fixture("tensorflow/flow1/model.pb"),
+    "tf-text": lambda: fixture("tensorflow/text/model.pbtxt"),
+    "tflite": lambda: fixture("tflite/int8/model.tflite"),
 }
 every_format = pytest.mark.parametrize("name", MODELS)
 
