@@ -209,7 +209,7 @@ clamp_bound (MopDim bound, MopDim size, gboolean forward, MopDim reach)
   MopDim first = mop_dim (forward ? 0 : -1), last = mop_dim_add (size, first), position;
 
   if (bound.min >= 0)
-    return mop_dim_minimum (bound, last);
+    return mop_dim_add (mop_dim_minimum (mop_dim_subtract (bound, first), size), first);
   if (bound.max >= 0)
     return mop_dim_fresh (mop_dim_range (first.min, last.max));
   if (!forward && mop_dim_same (bound, first))

@@ -131,7 +131,7 @@ is_known_to_be_zero (const MopValue *value)
 {
   gint64 number;
 
-  return mop_value_get_int (value, &number) && number == 0;
+  return mop_value_is_constant (value) && mop_value_get_int (value, &number) && number == 0;
 }
 
 static void

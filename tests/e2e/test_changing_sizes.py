@@ -3,7 +3,15 @@
 import numpy as np
 import pytest
 
-from harness.rewrites import OPTIMIZED, assert_same_when_resized, convert_text, run_as_usual
+from harness import convert, graph
+from harness.rewrites import (
+    OPTIMIZED,
+    UNOPTIMIZED,
+    assert_same_when_resized,
+    convert_text,
+    run_as_usual,
+    run_as_written,
+)
 
 PREAMBLE = """
 input x: f32[5]
@@ -39,6 +47,11 @@ def test_numbers_follow_a_reshape(number):
     assert_same_when_resized(text, [[[2], [1]], [[12], [12]]])
 
 
+def test_a_backward_slice_of_an_axis_that_becomes_empty():
+    text = f"input x: f32[3]\noutput {length('Slice(x, [0], [-9], [-1])')}"
+    assert_same_when_resized(text, [[[0]]])
+
+
 def test_a_computed_zero_in_a_target_copies_a_size():
     (ir,) = convert_text(
         f"""input x: f32[4,6]
@@ -56,3 +69,44 @@ def test_a_target_that_is_zero_only_until_a_reshape():
     target = f"Concat(Gather({length('x')}, [1], 0), [-1])"
     text = f"input x: f32[3,0]\noutput {length(f'Reshape(x, {target}, special_zero=true)')}"
     assert_same_when_resized(text, [[[3, 2]]])
+
+
+@pytest.mark.parametrize(
+    "reshaped",
+    [
+        "Reshape(x, Concat(b, Multiply(s, [3]), [4]))",
+        "Reshape(x, Concat(Multiply(b, s), [12]))",
+        "Reshape(Unsqueeze(x, [1]), Concat(b, s, [12]))",
+        "Transpose(Unsqueeze(x, [1]), [0, 2, 1, 3])",
+    ],
+)
+def test_constant_targets_hold_for_empty_tensors(reshaped):
+    text = f"""input x: f32[?,?,12]
+        b = Gather({length("x")}, [0], 0)
+        s = Gather({length("x")}, [1], 0)
+        output {reshaped}"""
+    plain, optimized = convert_text(text, UNOPTIMIZED, OPTIMIZED)
+    for shape in ([0, 5, 12], [2, 0, 12], [0, 0, 12], [1, 1, 12]):
+        inputs = [np.ones(shape, np.float32)]
+        assert run_as_usual(optimized, inputs)[0].shape == run_as_usual(plain, inputs)[0].shape
+
+
+def test_a_loop_that_has_no_turn_only_until_a_reshape():
+    ir = convert(
+        graph(
+            """(float[1] x) => (y) {
+                n = Size(x)
+                turns = Sub(n, one)
+                y = Loop(turns, yes, x) <body = turn (int64 i, bool c, float[M] a)
+                    => (bool d, float[M] b) {
+                    b = Add(a, a)
+                    d = Identity(c)
+                }>
+            }""",
+            one=1,
+            yes=True,
+        )
+    )
+    for size in (1, 3):
+        (y,) = run_as_written(ir, [np.ones(size, np.float32)])
+        assert y.tolist() == [2 ** (size - 1)] * size
