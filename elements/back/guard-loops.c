@@ -1,5 +1,6 @@
-/* When a Loop runs zero times, OpenVINO 2024.6 gives zeros for what it carries. An If after the
- * Loop gives the first values instead. */
+/* When a Loop runs zero times, OpenVINO 2024.6 gives zeros for what it carries, so the first values
+ * are chosen after it. Not by an If: at dynamic shapes that release may repeat an If's last result
+ * when the condition changes. */
 #include "core/rewrite/pass.h"
 
 static gboolean
@@ -8,27 +9,6 @@ is_never_zero (const MopValue *value)
   MopDim number[MOP_SMALL_COUNT];
 
   return mop_value_get_elements (value, number) == 1 && (number->min > 0 || number->max < 0);
-}
-
-/* A branch that takes all of @values, and gives back @n of them from @first on. */
-static MopGraph *
-new_branch (MopBuilder *outer, const GPtrArray *values, guint first, guint n)
-{
-  MopGraph *body = mop_graph_new (NULL);
-  g_autoptr (MopBuilder) b = mop_builder_new (body);
-  GError *error = NULL;
-
-  for (guint i = 0; i < values->len; i++)
-    {
-      const MopValue *value = values->pdata[i];
-      MopValue *parameter = mop_parameter (b, value->dtype, value->shape, (MopStrings){ 0 }, NULL);
-
-      if (i >= first && i < first + n)
-        mop_result (b, parameter, (MopStrings){ 0 }, NULL);
-    }
-  if (!mop_builder_finish (b, &error))
-    mop_fail_with (outer, error);
-  return body;
 }
 
 static MopValue *
@@ -43,30 +23,46 @@ runs_at_all (MopBuilder *b, const MopNode *loop)
   return is_never_zero (condition) ? count : mop_logical_and (b, count, condition);
 }
 
+/* Select needs shapes that agree. Others are laid end to end, and one is cut out again. */
+static MopValue *
+choose (MopBuilder *b, MopValue *runs, MopValue *last, MopValue *first)
+{
+  MopValue *sizes[MOP_MAX_RANK];
+
+  if (mop_shape_is_static (last->shape))
+    return mop_select (b, runs, last, first);
+  for (gint i = 0; i < mop_rank (last); i++)
+    sizes[i] = mop_dim_is_fixed (mop_dim_of (last, i))
+                   ? mop_sizes (b, last, MOP_INTS (i))
+                   : mop_select (b, runs, mop_sizes (b, last, MOP_INTS (i)),
+                                 mop_sizes (b, first, MOP_INTS (i)));
+
+  MopValue *head = mop_as_vector (b, first), *seam = mop_shape (b, head);
+  MopValue *both = MOP_CONCAT (b, 0, head, mop_as_vector (b, last));
+  MopValue *chosen = mop_slice (b, both, mop_select (b, runs, seam, MOP_VECTOR (b, 0)),
+                                mop_select (b, runs, mop_shape (b, both), seam), MOP_VECTOR (b, 1),
+                                MOP_VECTOR (b, 0));
+
+  return mop_reshape (b, chosen, mop_concat (b, sizes, mop_rank (last), 0), FALSE);
+}
+
 static void
 guard_loop (MopBuilder *b, MopNode *loop)
 {
-  guint first_new_id = mop_graph_get_nodes (loop->graph).n, n;
-  g_autoptr (GPtrArray) values = g_ptr_array_new ();
-
-  for (guint i = 0; i < MOP_ATTRS (loop, Loop)->n_carried; i++)
-    if (loop->outputs[i].n_uses > 0)
-      g_ptr_array_add (values, &loop->outputs[i]);
-  if ((n = values->len) == 0)
-    return;
-  for (guint i = 0; i < n; i++)
-    g_ptr_array_add (values, mop_input (loop, 2 + ((MopValue *)values->pdata[i])->index));
-
-  g_autoptr (MopGraph) give_last = new_branch (b, values, 0, n);
-  g_autoptr (MopGraph) give_first = new_branch (b, values, n, n);
+  guint first_new_id = mop_graph_get_nodes (loop->graph).n;
+  MopValue *runs = NULL;
 
   mop_builder_continue_from (b, loop);
-  g_ptr_array_insert (values, 0, runs_at_all (b, loop));
+  for (guint i = 0; i < MOP_ATTRS (loop, Loop)->n_carried; i++)
+    {
+      MopValue *last = &loop->outputs[i];
 
-  MopValue *chosen = mop_if (b, (MopValue **)values->pdata, values->len, give_last, give_first);
-
-  for (guint i = 0; i < n; i++)
-    mop_replace_older_uses (b, values->pdata[1 + i], mop_sibling (b, chosen, i), first_new_id);
+      if (last->n_uses == 0 || mop_rank (last) < 0)
+        continue;
+      runs = runs ? runs : runs_at_all (b, loop);
+      mop_replace_older_uses (b, last, choose (b, runs, last, mop_input (loop, 2 + i)),
+                              first_new_id);
+    }
 }
 
 static void
@@ -84,8 +80,7 @@ has_loop (MopGraph *graph)
   return mop_graph_count (graph, MOP_OP_Loop) > 0;
 }
 
-MOP_DEFINE_PASS (
-    guard_loops, "guard-loops",
-    "Give the first values of a Loop that runs zero times, which OpenVINO 2024.6 loses",
-    .mandatory = TRUE, .run_after = MOP_PASSES ("finish"), .condition = has_loop,
-    .function = guard_loops);
+MOP_DEFINE_PASS (guard_loops, "guard-loops",
+                 "Give the first values of a Loop that never runs, which OpenVINO 2024.6 loses",
+                 .mandatory = TRUE, .run_after = MOP_PASSES ("finish"), .condition = has_loop,
+                 .function = guard_loops);

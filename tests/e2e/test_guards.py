@@ -53,3 +53,16 @@ def test_soft_sign_after_another_step():
     x = rand(3, 6)
     (ir,) = convert_text("input x: f32[?,6]\noutput SoftSign(Tanh(x))", OPTIMIZED)
     assert_close(run_as_usual(ir, [x])[0], np.tanh(x) / (1 + abs(np.tanh(x))))
+
+
+@pytest.mark.parametrize("size", ["2", "?"])
+@pytest.mark.parametrize("counts", [(0, 2, 0, 1), (2, 0, 1)])
+def test_a_loop_that_runs_only_sometimes(size, counts):
+    text = f"""input x: f32[{size},3]
+        input n: i64[]
+        output Negative(Loop(n, boolean true, x, n_carried=1, body={{
+            input turn: i64[]  input p: f32[{size},3]  output boolean true  output Add(p, p) }}))"""
+    (ir,) = convert_text(text, OPTIMIZED)
+    for count in counts:
+        x = rand(2, 3)
+        assert_close(run_as_usual(ir, [x, np.array(count)])[0], -x * 2**count)
