@@ -68,6 +68,44 @@ def test_integer_products(draw):
     )
 
 
+@sweep(8, 60)
+def test_symmetric_integer_products_are_exact_in_int8(draw):
+    zeros = draw.pick([], [integers(np.uint8)], [integers(np.uint8), np.int8(0)])
+    a, m = integers(np.uint8, *draw.pick([5], [2, 5]), 768), integers(np.int8, 768, 100)
+    ir = check(draw.loosen(single("MatMulInteger", a, m, *zeros), [0]))
+    assert kernels(ir, "FullyConnected") == ["u8"]
+
+    groups = draw.pick(1, 2)
+    x, w = integers(np.uint8, 2, 16, 7, 6), integers(np.int8, 8, 16 // groups, 3, 3)
+    window = {"group": groups, "pads": draw.ints(4, 0, 2), "strides": draw.ints(2, 1, 2)}
+    ir = check(draw.loosen(single("ConvInteger", x, w, *zeros, **window), [0, 2, 3]))
+    assert "u8" in kernels(ir, "Convolution")
+
+
+@pytest.mark.parametrize("per_channel", [False, True])
+@pytest.mark.parametrize("shape", ["2,8,6,6", "N,8,H,6"])
+def test_a_dynamically_quantized_network_runs_in_int8(shape, per_channel, tmp_path):
+    model = graph(
+        f"""(float[{shape}] x) => (float[N,16,H,12] y) {{
+            c = Conv<pads=[1,1,1,1]>(x, w, b)
+            r = Relu(c)
+            m = MatMul(r, e)
+            y = Add(m, h)
+        }}""",
+        w=rand(16, 8, 3, 3),
+        b=rand(16),
+        e=rand(6, 12),
+        h=rand(12),
+    )
+    paths = tmp_path / "float.onnx", tmp_path / "int8.onnx"
+    onnx.save(model, paths[0])
+    quantization.quantize_dynamic(*paths, per_channel=per_channel, reduce_range=True)
+    ir = check(onnx.load(paths[1]), inputs={"x": rand(2, 8, 6, 6)}, relative=1 / 255)
+    assert "u8" in kernels(ir, "Convolution")
+    assert kernels(ir, "FullyConnected") == ["u8"]
+    assert sum(data["element_type"] == "i8" for data in ir.attributes("Const")) == 2
+
+
 class Samples(quantization.CalibrationDataReader):
     def __init__(self):
         self.batches = iter([{"x": rand(2, 8, 10, 10, low=-2, high=2)} for _ in range(4)])
