@@ -197,3 +197,49 @@ mop_full (MopBuilder *b, MopValue *target, MopDType dtype, gdouble number)
 {
   return mop_broadcast (b, mop_scalar (b, dtype, number), target, MOP_BROADCAST_NUMPY);
 }
+
+/* The steps of the longest dequantization: Convert, Subtract, Multiply, Convert. */
+#define MAX_DECOMPRESSION 4
+
+static gboolean
+undoes (const MopNode *node, MopInts order)
+{
+  MopInts first;
+
+  if (node->op != MOP_OP_Transpose || !mop_value_get_ints (mop_input (node, 1), &first)
+      || first.n != order.n)
+    return FALSE;
+  for (guint i = 0; i < order.n; i++)
+    if (first.at[order.at[i]] != i)
+      return FALSE;
+  return TRUE;
+}
+
+static MopValue *
+permute_stored (MopBuilder *b, MopValue *w, MopInts order, guint steps)
+{
+  gint missing = (gint)order.n - mop_rank (w);
+  MopValue *operands[2];
+
+  if (mop_dim_is (mop_shape_count (w->shape), 1))
+    return w;
+  if (mop_value_is (w, MOP_OP_Const))
+    return mop_permute (b, missing > 0 ? mop_unsqueeze (b, w, mop_axis_range (b, 0, missing)) : w,
+                        order);
+  if (undoes (w->node, order))
+    return mop_input (w->node, 0);
+  if (steps == 0 || !mop_node_has (w->node, MOP_ELEMENTWISE)
+      || w->node->n_inputs > G_N_ELEMENTS (operands))
+    return NULL;
+
+  for (guint i = 0; i < w->node->n_inputs; i++)
+    if ((operands[i] = permute_stored (b, mop_input (w->node, i), order, steps - 1)) == NULL)
+      return NULL;
+  return mop_rebuild (b, w->node, operands);
+}
+
+MopValue *
+mop_permute_stored (MopBuilder *b, MopValue *w, MopInts order)
+{
+  return permute_stored (b, w, order, MAX_DECOMPRESSION);
+}

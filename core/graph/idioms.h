@@ -55,6 +55,9 @@ MOP_API MopValue *mop_narrow (MopBuilder *b, MopValue *x, gint64 axis, gint64 st
 MOP_API MopValue *mop_flip (MopBuilder *b, MopValue *x, gint64 axis);
 /* Gather along a constant axis. */
 MOP_API MopValue *mop_take (MopBuilder *b, MopValue *x, MopValue *indices, gint64 axis);
+/* Permutes weights by permuting the stored numbers under their decompression, so that they stay
+ * narrow and feed their layer as the runtime expects. NULL if @w is made in any other way. */
+MOP_API MopValue *mop_permute_stored (MopBuilder *b, MopValue *w, MopInts order);
 /* A tensor of shape @target that holds @number. */
 MOP_API MopValue *mop_full (MopBuilder *b, MopValue *target, MopDType dtype, gdouble number);
 

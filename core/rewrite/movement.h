@@ -23,9 +23,6 @@ gboolean mop_order_is_identity (const MopOrder *order);
 gboolean mop_order_moves_nothing (const MopOrder *order, MopShape shape);
 /* Like mop_permute(), but merged with the Transpose that computes @x, if one does. */
 MopValue *mop_permute_merging (MopBuilder *b, MopValue *x, const MopOrder *order);
-/* Permutes weights by permuting the stored numbers under their decompression, so that they stay
- * narrow and feed their layer as the runtime expects. NULL if @w is made in any other way. */
-MopValue *mop_permute_stored (MopBuilder *b, MopValue *w, MopInts order);
 
 /* The axes of 1 by which the larger shape exceeds the smaller, if @node only adds or drops those.
  */

@@ -1,6 +1,5 @@
 /* A product with a constant matrix is a layer with weights, and later passes treat it as one. */
 
-#include "core/rewrite/movement.h"
 #include "elements/middle/common/affine.h"
 
 static MopValue *

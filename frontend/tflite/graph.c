@@ -123,7 +123,7 @@ add_state (const Subgraph *self, MopTfliteTensor *tensor)
     }
   if (tensor->grid)
     raw->dtype = MOP_F32;
-  tensor->grid = NULL;
+  node->data = g_steal_pointer (&tensor->grid);
   mop_raw_set_output (self->graph, node, 0, tensor->raw);
 }
 

@@ -70,11 +70,8 @@ share_grid (const MopTfliteTensor *a, const MopTfliteTensor *b)
 static gboolean
 has_misdeclared_weights (const MopRawNode *node, MopTfliteTensor *const *inputs)
 {
-  if (node->n_inputs == 0 || !inputs[0] || inputs[0]->grid)
-    return FALSE;
-  for (guint i = 1; i < node->n_inputs; i++)
-    if (inputs[i] && inputs[i]->grid && inputs[i]->grid->dtype == MOP_U8
-        && inputs[0]->raw->dtype == MOP_F32)
+  for (guint i = 1; i < node->n_inputs && inputs[0] && !inputs[0]->grid; i++)
+    if (inputs[i] && inputs[i]->grid && inputs[i]->grid->dtype == MOP_U8)
       return TRUE;
   return FALSE;
 }
@@ -86,6 +83,7 @@ mop_tflite_connect (MopRawGraph *graph, MopRawNode *node, MopTfliteManner manner
   gboolean on_reals = manner == MOP_TFLITE_COMPUTES
                       || (manner == MOP_TFLITE_MOVES && node->n_inputs > 0 && node->n_outputs > 0
                           && share_grid (inputs[0], outputs[0]));
+  gboolean is_suspect = on_reals && has_misdeclared_weights (node, inputs);
 
   for (guint i = 0; i < node->n_inputs; i++)
     if (inputs[i])
@@ -94,7 +92,7 @@ mop_tflite_connect (MopRawGraph *graph, MopRawNode *node, MopTfliteManner manner
   for (guint i = 0; i < node->n_outputs; i++)
     if (outputs[i])
       {
-        if (on_reals && has_misdeclared_weights (node, inputs))
+        if (is_suspect && outputs[i]->raw->dtype == MOP_F32)
           mop_tflite_refuse_tensor (graph, outputs[i]->raw,
                                     "dynamic-range weights of type u8 are not supported");
         mop_raw_set_output (graph, node, i,

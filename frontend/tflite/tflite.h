@@ -12,7 +12,7 @@
 #define MOP_TFLITE_STATE "STATE"
 
 /* real = (q - zero_point) * scale. It is the `data` of a QUANTIZE or DEQUANTIZE node; one that has
- * none only changes the type. */
+ * none only changes the type. A STATE node has it too, but holds the real numbers. */
 typedef struct
 {
   MopTensor *scale, *zero_point; /* vectors */

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import zoo.tf
-from harness import Case, convert, refusal, run
+from harness import Case, assert_outputs, convert, refusal, run
 
 FIXTURES = Path(__file__).with_name("tflite")
 CASES = Case.under(FIXTURES)
@@ -19,9 +19,18 @@ def pytest_generate_tests(metafunc):
         metafunc.parametrize("op_case", cases, ids=[case.folder.name for case in cases])
 
 
+def judge(case):
+    ir = case.convert()
+    case.judge(ir)
+    if (case.folder / "third.npz").exists():
+        ir.infer(case.arrays("inputs"))
+        third, tolerance = ir.infer(case.arrays("inputs")), case.description.get("tolerance", 0)
+        assert_outputs(third, case.arrays("third"), absolute=tolerance)
+
+
 @pytest.mark.parametrize("case", CASES, ids=[case.folder.name for case in CASES])
 def test_fixture(case):
-    case.judge(case.convert())
+    judge(case)
 
 
 @pytest.mark.parametrize(("name", "stored"), [("f16", "f16"), ("dynamic", "i8"), ("int8", "i8")])
@@ -115,7 +124,7 @@ def test_damage_never_crashes(case, tmp_path, request):
 
 @pytest.mark.full
 def test_op(op_case):
-    op_case.judge(op_case.convert())
+    judge(op_case)
 
 
 @pytest.mark.full

@@ -1,5 +1,4 @@
 /* Convolutions, products, pooling, normalization and resizing. Channels are always last. */
-#include "core/rewrite/movement.h"
 #include "frontend/common/lower/lower.h"
 #include "frontend/tflite/tflite.h"
 

@@ -136,6 +136,21 @@ join_gates (MopCall *call, guint first, MopInts order)
   return MOP_CONCAT (b, 1, input_gate, join (call, first, order));
 }
 
+/* A cell of 16-bit integers also saturates. 0 means no limit. */
+static gdouble
+get_cell_clip (MopCall *call)
+{
+  const MopRawTensor *cell = call->n_args > LSTM_C ? call->node->inputs[LSTM_C] : NULL;
+  const MopRawNode *maker = cell ? cell->producer : NULL;
+  const MopTfliteGrid *grid =
+      maker && g_str_equal (maker->op, MOP_TFLITE_STATE) ? maker->data : NULL;
+  gdouble clip = MAX (mop_get_float (call, "cell_clip", 0), 0), scale;
+
+  if (!grid || !mop_value_get_float (mop_const (call->b, grid->scale), &scale))
+    return clip;
+  return clip > 0 ? MIN (clip, G_MAXINT16 * scale) : G_MAXINT16 * scale;
+}
+
 static MopValue *
 translate_lstm (MopBuilder *b, MopCall *call)
 {
@@ -144,7 +159,7 @@ translate_lstm (MopBuilder *b, MopCall *call)
     .cell = MOP_CELL_LSTM,
     .gate_order = "ifco",
     .activations = { { { MOP_ACTIVATION_SIGMOID }, activation, activation } },
-    .cell_clip = MAX (mop_get_float (call, "cell_clip", 0), 0),
+    .cell_clip = get_cell_clip (call),
   };
   MopValue *x = enter_sequence (call);
   MopRecurrence result;
@@ -183,6 +198,25 @@ translate_rnn (MopBuilder *b, MopCall *call)
   return leave_sequence (call, result.y);
 }
 
+/* Each filter remembers its latest responses, the newest last, and weighs them by their age. A unit
+ * sums `rank` neighbouring filters. */
+static MopValue *
+translate_svdf (MopBuilder *b, MopCall *call)
+{
+  MopValue *x = mop_arg (call, 0), *features = mop_arg (call, 1), *ages = mop_arg (call, 2);
+  MopValue *bias = mop_optional_arg (call, 3), *state = mop_arg (call, 4), *memory, *y;
+
+  y = mop_add_axes (b, mop_matmul (b, x, features, FALSE, TRUE), MOP_INTS (2));
+  memory = mop_reshape (b, state, MOP_CONCAT (b, 0, MOP_VECTOR (b, 0), mop_shape (b, ages)), TRUE);
+  memory = MOP_CONCAT (b, 2, mop_narrow (b, memory, 2, 1, G_MAXINT64), y);
+  assign (b, state, mop_reshape (b, memory, mop_shape (b, state), FALSE));
+
+  y = mop_reduce_sum (b, mop_multiply (b, memory, ages), MOP_VECTOR (b, 2), FALSE);
+  y = mop_reshape (b, y, MOP_VECTOR (b, 0, -1, MAX (mop_need_int (call, "rank"), 1)), TRUE);
+  y = mop_reduce_sum (b, y, MOP_VECTOR (b, 2), FALSE);
+  return mop_tflite_activate (call, bias ? mop_add (b, y, bias) : y);
+}
+
 /* clang-format off */
 const MopTranslator mop_tflite_recurrent[] = {
   { "ASSIGN_VARIABLE",              0, translate_assign },
@@ -190,6 +224,7 @@ const MopTranslator mop_tflite_recurrent[] = {
   { "READ_VARIABLE",                0, mop_translate_identity },
   { "RNN",                          0, translate_rnn },
   { MOP_TFLITE_STATE,               0, translate_state },
+  { "SVDF",                         0, translate_svdf },
   { "UNIDIRECTIONAL_SEQUENCE_LSTM", 0, translate_lstm, TRUE, .harmless = "proj_clip" },
   { "UNIDIRECTIONAL_SEQUENCE_RNN",  0, translate_rnn, TRUE },
   { NULL },

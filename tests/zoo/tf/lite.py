@@ -44,6 +44,7 @@ def load(model: bytes) -> Any:
 
 
 def write_model(folder: Path, model: bytes, *arrays: Any, mode: str = "float") -> None:
+    """A model with a state also gets third.npz, the answer to its third inference."""
     interpreter = load(model)
     ports = sorted(interpreter.get_input_details(), key=lambda port: port["name"])
     inputs = {}
@@ -55,14 +56,21 @@ def write_model(folder: Path, model: bytes, *arrays: Any, mode: str = "float") -
         inputs[port["name"]] = np.asarray(array, port["dtype"])
         interpreter.resize_tensor_input(port["index"], np.shape(array))
     interpreter.allocate_tensors()
-    for port in ports:
-        interpreter.set_tensor(port["index"], inputs[port["name"]])
-    interpreter.invoke()
 
-    outputs = interpreter.get_output_details()
-    expected = {y["name"]: interpreter.get_tensor(y["index"]) for y in outputs}
+    def invoke() -> dict[str, Any]:
+        for port in ports:
+            interpreter.set_tensor(port["index"], inputs[port["name"]])
+        interpreter.invoke()
+        return {
+            y["name"]: interpreter.get_tensor(y["index"]) for y in interpreter.get_output_details()
+        }
+
+    expected = invoke()
     describe(folder, MODEL, inputs, expected)
     (folder / MODEL).write_bytes(model)
+    if any(tensor.isVariable for tensor in unpack(model).subgraphs[0].tensors):
+        invoke()
+        np.savez_compressed(folder / "third.npz", **invoke())
     if mode == "dynamic":
         allow(folder, DYNAMIC_SHARE * max(float(abs(y).max()) for y in expected.values()))
     elif mode in STEPS:

@@ -41,7 +41,8 @@ def unpack(model: bytes) -> Any:
 
 def single(op: str, operands: list[Any], options: Any = None, dtype: str = "FLOAT32") -> bytes:
     """A model of one operator, with one result of this `dtype`."""
-    buffers, tensors, indices, inputs = [table("Buffer")], [], [], []
+    tensors: list[Any] = []
+    buffers, indices, inputs = [table("Buffer")], [], []
     for operand in operands:
         if operand is None:
             indices.append(-1)

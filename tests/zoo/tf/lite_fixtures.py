@@ -8,9 +8,9 @@ import numpy as np
 import tf_keras
 
 import tensorflow as tf
-from zoo.tf import lite_built
 from zoo.tf.cases import real
 from zoo.tf.lite import MODEL, allow, convert, convert_keras, write_model
+from zoo.tf.lite_built import Fed, detection, pack, single, table, unpack, with_distant_weights
 
 
 def images(folder):
@@ -33,11 +33,9 @@ def images(folder):
         x[:1, :2, :2],
         mode="sparse",
     )
-    assert sum(bool(t.sparsity) for t in lite_built.unpack(pruned).subgraphs[0].tensors) == 2
+    assert sum(bool(t.sparsity) for t in unpack(pruned).subgraphs[0].tensors) == 2
     write_model(folder / "sparse", pruned, x[:1, :2, :2])
-    tables, weights = lite_built.with_distant_weights(
-        (folder / "float" / MODEL).read_bytes(), 5 << 30
-    )
+    tables, weights = with_distant_weights((folder / "float" / MODEL).read_bytes(), 5 << 30)
     (folder / "distant.tables").write_bytes(tables)
     (folder / "distant.weights").write_bytes(weights)
 
@@ -82,11 +80,43 @@ def modules(folder):
     model = from_module(signed, {"flow": signed.flow, "negate": signed.negate})
     write_model(folder / "signatures", model, real(3, 2))
     write_model(folder / "variable", from_module(Running()), np.float32([3, 4]))
-    write_model(folder / "detection", *lite_built.detection(regular=False, threshold=0.2))
-    unknown = lite_built.single("LSH_PROJECTION", [lite_built.Fed(real(2))])
+    write_model(folder / "detection", *detection(regular=False, threshold=0.2))
+    lrn = table("LocalResponseNormalizationOptions", radius=1, bias=1.5, alpha=0.4, beta=0.7)
+    x = real(1, 2, 2, 5)
+    write_model(folder / "lrn", single("LOCAL_RESPONSE_NORMALIZATION", [Fed(x)], lrn), x)
+    unknown = single("LSH_PROJECTION", [Fed(real(2))])
     (folder / "unknown.tflite").write_bytes(unknown)
 
 
+def stand_ins(folder):
+    """The interpreter cannot run these by itself, so the same thing in builtin ops answers."""
+    x, w, bias = real(1, 4, 2, 3), real(2, 4, 3, 3), real(2)
+    window = table("TransposeConvOptions", strideW=1, strideH=2)
+    plain = single("TRANSPOSE_CONV", [np.int32([1, 8, 2, 2]), w, Fed(x), bias], window)
+    for name in "mediapipe", "composite":
+        write_model(folder / name, plain, x)
+
+    custom = unpack(plain)
+    custom.operatorCodes = [
+        table("OperatorCode", deprecatedBuiltinCode=32, customCode="Convolution2DTransposeBias")
+    ]
+    options = list(np.int32([1, 1, 2]).tobytes())
+    custom.subgraphs[0].operators = [
+        table("Operator", inputs=[2, 1, 3], outputs=[4], customOptions=options)
+    ]
+    (folder / "mediapipe" / MODEL).write_bytes(pack(custom))
+
+    outer = unpack(plain)
+    outer.subgraphs += unpack(plain).subgraphs
+    outer.operatorCodes.append(table("OperatorCode", builtinCode=206, deprecatedBuiltinCode=127))
+    call = table("Operator", opcodeIndex=1, inputs=[2], outputs=[4], builtinOptions2Type=21)
+    call.builtinOptions2 = table(
+        "StableHLOCompositeOptions", name="up", decompositionSubgraphIndex=1
+    )
+    outer.subgraphs[0].operators = [call]
+    (folder / "composite" / MODEL).write_bytes(pack(outer))
+
+
 if __name__ == "__main__":
-    for make in images, recurrent, modules:
+    for make in images, recurrent, modules, stand_ins:
         make(Path(sys.argv[1]))

@@ -12,7 +12,7 @@ from tensorflow.compiler.tf2xla.python import xla
 
 import tensorflow as tf
 from zoo.tf.cases import ints, real
-from zoo.tf.lite import convert, convert_keras, write_model
+from zoo.tf.lite import allow, convert, convert_keras, write_model
 from zoo.tf.lite_built import Fed, State, detection, lstm_operands, single, table
 
 counts: Counter[str] = Counter()
@@ -250,6 +250,16 @@ def recurrent():
                 kind="UnidirectionalSequenceLSTM",
                 **options,
             )
+    for rank in 1, 2:
+        filters = real(4, 3), real(4, 5), real(4 // rank), State(real(2, 20))
+        built(
+            "SVDF",
+            Fed(real(2, 3)),
+            *filters,
+            kind="SVDF",
+            rank=rank,
+            fusedActivationFunction=rank - 1,
+        )
     for activation in 0, 1, 4:
         cell = real(4, 3), real(4, 4), real(4), State(real(2, 4))
         built("RNN", Fed(real(2, 3)), *cell, kind="RNN", fusedActivationFunction=activation)
@@ -261,7 +271,11 @@ def recurrent():
         tf_keras.utils.set_random_seed(0)
         x = real(1, 6, 32)
         model = tf_keras.Sequential([tf_keras.layers.LSTM(32, return_sequences=True)])
-        write_model(folder(f"lstm-{mode}"), convert_keras(model, x, mode=mode), x, mode=mode)
+        path = folder(f"lstm-{mode}")
+        write_model(path, convert_keras(model, x, mode=mode), x, mode=mode)
+        if mode == "int8":
+            # Besides the output, the kernel rounds the state that it feeds back.
+            allow(path, 2)
 
 
 def flow():
