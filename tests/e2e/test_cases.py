@@ -7,6 +7,7 @@ import pytest
 
 import zoo
 from harness import HALF, SINGLE, Case, has_element
+from harness.ir import IS_OLDEST
 
 CASES = Case.under(Path(os.environ["MOP_MODELS"])) if os.environ.get("MOP_MODELS") else []
 
@@ -20,6 +21,8 @@ both_precisions = pytest.mark.parametrize(
 def test_case(case, flags, relative):
     if not has_element(case.parser):
         pytest.skip(f"{case.parser} is not built")
+    if IS_OLDEST and any(", " in name for name in case.arrays("inputs")):
+        pytest.skip("this runtime drops the space after a comma in a name")
     case.judge(case.convert(*flags), relative)
 
 

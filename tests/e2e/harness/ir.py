@@ -11,6 +11,9 @@ import openvino as ov
 
 Arrays = Mapping[str, np.ndarray]
 
+# docs/ir.md lists what this release gets wrong.
+IS_OLDEST = ov.get_version().startswith("2024.")
+
 # Left alone, the CPU plugin computes in bf16 where it can and quantizes activations on the fly.
 EXACT = {
     "INFERENCE_PRECISION_HINT": "f32",
