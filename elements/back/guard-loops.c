@@ -23,19 +23,23 @@ runs_at_all (MopBuilder *b, const MopNode *loop)
   return is_never_zero (condition) ? count : mop_logical_and (b, count, condition);
 }
 
+/* The runtime infers no size from a target that a Select gives, and some ops need theirs. */
+static MopValue *
+restate_sizes (MopBuilder *b, MopValue *chosen, const MopValue *last, MopValue *first)
+{
+  MopValue *sizes[MOP_MAX_RANK];
+
+  for (gint i = 0; i < mop_rank (last); i++)
+    sizes[i] = mop_size_of (last, i) >= 0 ? mop_sizes (b, first, MOP_INTS (i)) : MOP_VECTOR (b, 0);
+  return mop_reshape (b, chosen, mop_concat (b, sizes, mop_rank (last), 0), TRUE);
+}
+
 /* Select needs shapes that agree. Others are laid end to end, and one is cut out again. */
 static MopValue *
 choose (MopBuilder *b, MopValue *runs, MopValue *last, MopValue *first)
 {
-  MopValue *sizes[MOP_MAX_RANK];
-
   if (mop_shape_is_static (last->shape))
     return mop_select (b, runs, last, first);
-  for (gint i = 0; i < mop_rank (last); i++)
-    sizes[i] = mop_dim_is_fixed (mop_dim_of (last, i))
-                   ? mop_sizes (b, last, MOP_INTS (i))
-                   : mop_select (b, runs, mop_sizes (b, last, MOP_INTS (i)),
-                                 mop_sizes (b, first, MOP_INTS (i)));
 
   MopValue *head = mop_as_vector (b, first), *seam = mop_shape (b, head);
   MopValue *both = MOP_CONCAT (b, 0, head, mop_as_vector (b, last));
@@ -43,7 +47,9 @@ choose (MopBuilder *b, MopValue *runs, MopValue *last, MopValue *first)
                                 mop_select (b, runs, mop_shape (b, both), seam), MOP_VECTOR (b, 1),
                                 MOP_VECTOR (b, 0));
 
-  return mop_reshape (b, chosen, mop_concat (b, sizes, mop_rank (last), 0), FALSE);
+  chosen = mop_reshape (b, chosen, mop_select (b, runs, mop_shape (b, last), mop_shape (b, first)),
+                        FALSE);
+  return restate_sizes (b, chosen, last, first);
 }
 
 static void

@@ -87,9 +87,27 @@ reduce_new_axes (MopBuilder *b, const MopMatch *m)
   return mop_rebuild_with_input (b, mop_root (m), 1, mop_axes_of_set (b, reduced | units));
 }
 
+/* OpenVINO 2024.6 takes the extreme of two joined parts for their elementwise one, however long
+ * they are. It leaves three parts alone, and a part that repeats changes no extreme. */
+static MopValue *
+repeat_part (MopBuilder *b, const MopMatch *m)
+{
+  MopValue *joined = mop_bound (m, "joined"), *one = mop_input (joined->node, 0);
+  MopValue *other = mop_input (joined->node, 1);
+  gint64 axis = MOP_ATTRS (joined->node, Concat)->axis, reduced;
+  gint rank = mop_rank (joined);
+
+  if (rank < 1 || !mop_value_get_int (mop_input (mop_root (m), 1), &reduced)
+      || (reduced + rank) % rank != (axis + rank) % rank
+      || (mop_size_of (one, axis) == 1 && mop_size_of (other, axis) == 1))
+    return NULL;
+  return mop_rebuild_with_input (b, mop_root (m), 0, MOP_CONCAT (b, axis, one, other, other));
+}
+
 MOP_DEFINE_PASS (guard_reductions, "guard-reductions",
                  "Spell reductions so that OpenVINO does not fuse their neighbours wrongly",
                  .mandatory = TRUE, .run_after = MOP_PASSES ("finish"),
                  MOP_RULES ({ "@reduces(wide:Unsqueeze|Reshape*, _)", reduce_new_axes },
                             { "@reduces(wide:Unsqueeze|Reshape*, _)", keep_new_axis_in },
+                            { "ReduceMax|ReduceMin(joined:Concat*(_, _), _)", repeat_part },
                             { "@reduces(x, axes:known)", keep_steps_out }));

@@ -3,6 +3,7 @@ sources += files(
   'fuse-transposes.c',
   'guard-generators.c',
   'guard-attention.c',
+  'guard-boxes.c',
   'guard-gathers.c',
   'guard-loops.c',
   'guard-pads.c',

@@ -66,3 +66,12 @@ def test_a_loop_that_runs_only_sometimes(size, counts):
     for count in counts:
         x = rand(2, 3)
         assert_close(run_as_usual(ir, [x, np.array(count)])[0], -x * 2**count)
+
+
+@pytest.mark.parametrize("keep", [False, True])
+def test_the_extreme_of_two_joined_parts(keep):
+    x, y = rand(2, 5), rand(2, 1)
+    text = f"""input x: f32[2,5]
+        input y: f32[2,1]
+        output ReduceMax(Concat(x, y, axis=1), [1], keep_dims={str(keep).lower()})"""
+    assert_gives(text, [x, y], np.hstack([x, y]).max(1, keepdims=keep))
