@@ -1,6 +1,4 @@
-/* When a Loop runs zero times, OpenVINO 2024.6 gives zeros for what it carries, so the first values
- * are chosen after it. Not by an If: at dynamic shapes that release may repeat an If's last result
- * when the condition changes. */
+/* Two faults of OpenVINO 2024.6 with the values that a Loop carries. */
 #include "core/rewrite/pass.h"
 
 static gboolean
@@ -52,13 +50,14 @@ choose (MopBuilder *b, MopValue *runs, MopValue *last, MopValue *first)
   return restate_sizes (b, chosen, last, first);
 }
 
+/* When a Loop runs zero times, it gives zeros for what is carried, so the first values are chosen
+ * after it. Not by an If: at dynamic shapes it may repeat an If's last result. */
 static void
-guard_loop (MopBuilder *b, MopNode *loop)
+restore_first_values (MopBuilder *b, MopNode *loop)
 {
   guint first_new_id = mop_graph_get_nodes (loop->graph).n;
   MopValue *runs = NULL;
 
-  mop_builder_continue_from (b, loop);
   for (guint i = 0; i < MOP_ATTRS (loop, Loop)->n_carried; i++)
     {
       MopValue *last = &loop->outputs[i];
@@ -71,13 +70,61 @@ guard_loop (MopBuilder *b, MopNode *loop)
     }
 }
 
+/* One integer that no analysis of shapes can foresee, or NULL. Its value does not matter. */
+static MopValue *
+unknown_place (MopBuilder *b, const MopNode *loop)
+{
+  for (guint i = 0; i < loop->n_inputs; i++)
+    {
+      MopValue *x = mop_input (loop, i);
+
+      if (x->tensor)
+        continue;
+      x = mop_cast (b, mop_narrow (b, mop_as_vector (b, x), 0, 0, 1), MOP_BOOLEAN);
+      return mop_reduce_sum (b, mop_cast (b, x, MOP_I64), MOP_VECTOR (b, 0), TRUE);
+    }
+  return NULL;
+}
+
+/* A carried value that it knows to start empty it takes for empty in every turn, so a list that
+ * grows keeps only its last part. It cannot tell that a Slice between unknown places is empty. */
+static void
+hide_emptiness (MopBuilder *b, MopNode *loop, guint index)
+{
+  MopValue *first = mop_input (loop, 2 + index), *place, *filled;
+  gint64 axes[MOP_MAX_RANK];
+  guint n = 0;
+
+  for (gint i = 0; i < mop_rank (first); i++)
+    if (mop_size_of (first, i) == 0 && mop_size_of (&loop->outputs[index], i) != 0)
+      axes[n++] = i;
+  if (n == 0 || !(place = unknown_place (b, loop)))
+    return;
+
+  gint64 growth[MOP_MAX_RANK] = { 0 };
+
+  for (guint i = 0; i < n; i++)
+    growth[axes[i]] = 1;
+  filled = mop_add (b, mop_shape (b, first), mop_vector (b, (MopInts){ growth, mop_rank (first) }));
+  filled = mop_full (b, filled, first->dtype, 0);
+  place = mop_tile (b, place, MOP_VECTOR (b, n));
+  mop_set_input (b, loop, 2 + index,
+                 mop_slice (b, filled, place, place, mop_vector (b, mop_repeat (b, 1, n)),
+                            mop_vector (b, (MopInts){ axes, n })));
+}
+
 static void
 guard_loops (MopBuilder *b, MopPassRun *run)
 {
   MOP_FOREACH_NODE (node, mop_builder_get_graph (b))
-    if (node->op == MOP_OP_Loop
-        && !(is_never_zero (mop_input (node, 0)) && is_never_zero (mop_input (node, 1))))
-      guard_loop (b, node);
+    if (node->op == MOP_OP_Loop)
+      {
+        mop_builder_continue_from (b, node);
+        if (!is_never_zero (mop_input (node, 0)) || !is_never_zero (mop_input (node, 1)))
+          restore_first_values (b, node);
+        for (guint i = 0; i < MOP_ATTRS (node, Loop)->n_carried; i++)
+          hide_emptiness (b, node, i);
+      }
 }
 
 static gboolean
@@ -87,6 +134,6 @@ has_loop (MopGraph *graph)
 }
 
 MOP_DEFINE_PASS (guard_loops, "guard-loops",
-                 "Give the first values of a Loop that never runs, which OpenVINO 2024.6 loses",
+                 "Keep OpenVINO 2024.6 right on a Loop that never runs or that starts from nothing",
                  .mandatory = TRUE, .run_after = MOP_PASSES ("finish"), .condition = has_loop,
                  .function = guard_loops);

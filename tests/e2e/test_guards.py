@@ -75,3 +75,15 @@ def test_the_extreme_of_two_joined_parts(keep):
         input y: f32[2,1]
         output ReduceMax(Concat(x, y, axis=1), [1], keep_dims={str(keep).lower()})"""
     assert_gives(text, [x, y], np.hstack([x, y]).max(1, keepdims=keep))
+
+
+@pytest.mark.parametrize("count", ["n", "i64 3"])
+@pytest.mark.parametrize("size", ["2", "?"])
+def test_a_loop_that_grows_a_list_from_nothing(size, count):
+    x = rand(2, 4)
+    text = f"""input x: f32[{size},4]
+        input n: i64[]
+        output Loop({count}, boolean true, f32[0,4] {{}}, x, n_carried=1, body={{
+            input turn: i64[]  input list: f32[?,4]  input rows: f32[{size},4]
+            output boolean true  output Concat(list, rows, axis=0) }})"""
+    assert_gives(text, [x, np.array(3)], np.vstack([x] * 3))

@@ -151,8 +151,8 @@ suits_integer_kernel (MopCall *call)
   MopValue *w_zero = mop_optional_arg (call, 3);
   gint64 number;
 
-  return mop_arg (call, 0)->dtype == MOP_U8 && w->dtype == MOP_I8 && w->knowledge == MOP_STORABLE && w->tensor->count > 0
-         && (!x_zero || mop_dim_is (mop_shape_count (x_zero->shape), 1))
+  return mop_arg (call, 0)->dtype == MOP_U8 && w->dtype == MOP_I8 && w->knowledge == MOP_STORABLE
+         && w->tensor->count > 0 && (!x_zero || mop_dim_is (mop_shape_count (x_zero->shape), 1))
          && (!w_zero || (mop_value_get_int (w_zero, &number) && number == 0));
 }
 
@@ -248,8 +248,7 @@ convolve_ones (MopCall *call, MopValue *x, MopValue *w)
   MopValue *target = MOP_CONCAT (b, 0, MOP_VECTOR (b, 1, mop_get_int (call, "group", 1)),
                                  mop_size_range (b, x, 2, mop_rank (w)));
 
-  return mop_onnx_convolve (call, mop_full (b, target, MOP_F32, 1), sum_along (b, w, 1),
-                            NULL);
+  return mop_onnx_convolve (call, mop_full (b, target, MOP_F32, 1), sum_along (b, w, 1), NULL);
 }
 
 static MopValue *
