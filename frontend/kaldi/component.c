@@ -1,20 +1,30 @@
-/* Components as nnet2 and nnet3 write them: <Type>, then fields, then </Type>. A field is a token and
- * its values, so one reader serves every type and every age. */
+/* Components as nnet2 and nnet3 write them: <Type>, then fields, then </Type>. A field is a token
+ * and its values, so one reader serves every type and every age. */
 #include "frontend/kaldi/net.h"
 
-/* The binary form does not tell integers from floats, nor from lists. Any other field is a float. */
+/* The binary form does not tell integers from floats, nor from lists. Any other field is a float.
+ */
 static const char *const integer_fields[] = {
-  "*Dim", "Num*", "*Step", "*Stride", "*Size", "Height*", "LeftContext", "RightContext", "InputVectorization", NULL,
+  "*Dim",        "Num*",         "*Step",
+  "*Stride",     "*Size",        "Height*",
+  "LeftContext", "RightContext", "InputVectorization",
+  NULL,
 };
-static const char *const float_fields[] = { "NumSamplesHistory", "NumMinibatchesHistory", "NumDims*", "NumElements*", "NumSelfRepaired", "NumBackpropped", "NumZeroingBoundaries", NULL };
-static const char *const list_fields[] = { "ColumnMap", "Context", "Reorder", "RequiredTimeOffsets", "Sizes", "TimeOffsets", NULL };
+static const char *const float_fields[] = {
+  "NumSamplesHistory", "NumMinibatchesHistory", "NumDims*", "NumElements*", "NumSelfRepaired",
+  "NumBackpropped",    "NumZeroingBoundaries",  NULL
+};
+static const char *const list_fields[] = {
+  "ColumnMap", "Context", "Reorder", "RequiredTimeOffsets", "Sizes", "TimeOffsets", NULL
+};
 
 static gboolean
 is_among (const char *name, const char *const *patterns)
 {
   for (; *patterns; patterns++)
-    if (**patterns == '*' ? g_str_has_suffix (name, *patterns + 1)
-                          : strncmp (name, *patterns, strcspn (*patterns, "*") + !strchr (*patterns, '*')) == 0)
+    if (**patterns == '*'
+            ? g_str_has_suffix (name, *patterns + 1)
+            : strncmp (name, *patterns, strcspn (*patterns, "*") + !strchr (*patterns, '*')) == 0)
       return TRUE;
   return FALSE;
 }
@@ -38,11 +48,13 @@ mop_kaldi_read_field (MopKaldiNet *net, const char *type, const char *name, MopR
 {
   MopKaldiStream *stream = net->stream;
   MopKaldiNext next = mop_kaldi_peek (stream);
-  gboolean is_pairs = g_str_equal (name, "Offsets") && g_str_equal (type, "TimeHeightConvolutionComponent");
+  gboolean is_pairs =
+      g_str_equal (name, "Offsets") && g_str_equal (type, "TimeHeightConvolutionComponent");
   MopTensor *array;
 
   if (next == MOP_KALDI_TOKEN || next == MOP_KALDI_TRUTH)
-    mop_raw_add_ints (net->model, attrs, name, MOP_INTS (next == MOP_KALDI_TOKEN || mop_kaldi_read_truth (stream)));
+    mop_raw_add_ints (net->model, attrs, name,
+                      MOP_INTS (next == MOP_KALDI_TOKEN || mop_kaldi_read_truth (stream)));
   else if (is_pairs || g_strv_contains (list_fields, name))
     mop_raw_add_ints (net->model, attrs, name, mop_kaldi_read_ints (stream, is_pairs ? 2 : 1));
   else if (next != MOP_KALDI_ARRAY)
@@ -54,12 +66,14 @@ mop_kaldi_read_field (MopKaldiNet *net, const char *type, const char *name, MopR
 const char *
 mop_kaldi_read_tag (MopKaldiNet *net)
 {
-  char *word = (char *) mop_kaldi_read_word (net->stream);
+  char *word = (char *)mop_kaldi_read_word (net->stream);
 
   if (*word == '<' && g_str_has_suffix (word, ">"))
-    return mop_raw_printf (net->model, "%.*s", (int) strlen (word) - 2, word + 1);
-  mop_kaldi_stream_fail (net->stream, MOP_ERROR_INVALID, "expected a token in angle brackets%s%.40s%s",
-                         g_ascii_isalnum (*word) ? ", not '" : "", g_ascii_isalnum (*word) ? word : "", g_ascii_isalnum (*word) ? "'" : "");
+    return mop_raw_printf (net->model, "%.*s", (int)strlen (word) - 2, word + 1);
+  mop_kaldi_stream_fail (net->stream, MOP_ERROR_INVALID,
+                         "expected a token in angle brackets%s%.40s%s",
+                         g_ascii_isalnum (*word) ? ", not '" : "",
+                         g_ascii_isalnum (*word) ? word : "", g_ascii_isalnum (*word) ? "'" : "");
   return "";
 }
 
@@ -69,8 +83,10 @@ read_parts (MopKaldiNet *net, MopKaldiComponent *component, guint depth)
   MopKaldiComponent **link = &component->parts;
 
   if (depth == MOP_MAX_NESTING)
-    mop_kaldi_stream_fail (net->stream, MOP_ERROR_LIMIT, "components nest past the limit of %d", MOP_MAX_NESTING);
-  for (gint64 left = mop_kaldi_read_int (net->stream); left > 0 && mop_kaldi_stream_is_ok (net->stream); left--)
+    mop_kaldi_stream_fail (net->stream, MOP_ERROR_LIMIT, "components nest past the limit of %d",
+                           MOP_MAX_NESTING);
+  for (gint64 left = mop_kaldi_read_int (net->stream);
+       left > 0 && mop_kaldi_stream_is_ok (net->stream); left--)
     {
       *link = mop_kaldi_read_component (net, depth + 1);
       link = &(*link)->next;
@@ -83,6 +99,9 @@ mop_kaldi_read_component (MopKaldiNet *net, guint depth)
   MopKaldiComponent *component = mop_raw_new0 (net->model, MopKaldiComponent, 1);
 
   component->type = mop_kaldi_read_tag (net);
+  if (!strstr (component->type, "Component"))
+    mop_kaldi_stream_fail (net->stream, MOP_ERROR_INVALID, "expected a component, not <%s>",
+                           component->type);
   while (mop_kaldi_stream_is_ok (net->stream))
     {
       const char *tag = mop_kaldi_read_tag (net);
@@ -103,7 +122,8 @@ mop_kaldi_read_component (MopKaldiNet *net, guint depth)
 static MopInts
 evenly_spaced (MopKaldiNet *net, gint64 before, gint64 after, gint64 stride)
 {
-  gboolean fits = MIN (before, after) >= 0 && MAX (before, after) <= MOP_KALDI_MAX_CONTEXT && stride > 0;
+  gboolean fits =
+      MIN (before, after) >= 0 && MAX (before, after) <= MOP_KALDI_MAX_CONTEXT && stride > 0;
   guint n = fits ? before + after + 1 : 0;
   gint64 *offsets = mop_raw_new0 (net->model, gint64, n);
 
@@ -130,29 +150,35 @@ add_context (MopKaldiNet *net, const MopKaldiComponent *component, MopKaldiEdge 
 {
   MopRawAttr *attrs = component->attrs;
   gint64 stride = mop_kaldi_find_int (attrs, "TimeStride", 1);
-  MopInts offsets = mop_kaldi_find_ints (attrs, net->generation == 2 ? "Context" : "TimeOffsets"), required;
+  MopInts offsets = mop_kaldi_find_ints (attrs, net->generation == 2 ? "Context" : "TimeOffsets"),
+          required;
 
   if (g_str_equal (component->type, "TimeHeightConvolutionComponent"))
     {
       required = mop_kaldi_find_ints (attrs, "RequiredTimeOffsets");
-      return mop_kaldi_add_taps (net, x, times_of (net, mop_kaldi_find_ints (attrs, "Offsets")), &required);
+      return mop_kaldi_add_taps (net, x, times_of (net, mop_kaldi_find_ints (attrs, "Offsets")),
+                                 &required);
     }
   if (g_str_equal (component->type, "RestrictedAttentionComponent"))
     {
-      offsets = evenly_spaced (net, mop_kaldi_find_int (attrs, "NumLeftInputs", -1), mop_kaldi_find_int (attrs, "NumRightInputs", -1), stride);
+      offsets = evenly_spaced (net, mop_kaldi_find_int (attrs, "NumLeftInputs", -1),
+                               mop_kaldi_find_int (attrs, "NumRightInputs", -1), stride);
       required = evenly_spaced (net, mop_kaldi_find_int (attrs, "NumLeftInputsRequired", -1),
                                 mop_kaldi_find_int (attrs, "NumRightInputsRequired", -1), stride);
       return mop_kaldi_add_taps (net, x, offsets, &required);
     }
   if (net->generation == 2 && mop_raw_find_attr (attrs, "LeftContext"))
-    offsets = evenly_spaced (net, mop_kaldi_find_int (attrs, "LeftContext", -1), mop_kaldi_find_int (attrs, "RightContext", -1), 1);
+    offsets = evenly_spaced (net, mop_kaldi_find_int (attrs, "LeftContext", -1),
+                             mop_kaldi_find_int (attrs, "RightContext", -1), 1);
   return offsets.n > 0 ? mop_kaldi_add_taps (net, x, offsets, NULL) : x;
 }
 
 MopKaldiEdge
-mop_kaldi_add_component (MopKaldiNet *net, const char *name, const MopKaldiComponent *component, MopKaldiEdge x)
+mop_kaldi_add_component (MopKaldiNet *net, const char *name, const MopKaldiComponent *component,
+                         MopKaldiEdge x)
 {
-  gboolean ignores_input = g_str_equal (component->type, "DropoutMaskComponent") || g_str_equal (component->type, "ConstantComponent");
+  gboolean ignores_input = g_str_equal (component->type, "DropoutMaskComponent")
+                           || g_str_equal (component->type, "ConstantComponent");
 
   for (const MopKaldiComponent *part = component->parts; part; part = part->next)
     x = mop_kaldi_add_component (net, NULL, part, x);

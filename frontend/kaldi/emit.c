@@ -3,14 +3,16 @@
  * For a whole utterance, the input is padded by the output's context, each node has the rows that
  * its span leaves, and an edge is a Crop.
  *
- * In a stream every node has as many rows as the chunk, and lags by its right context. An edge reads
- * from the source's History. The first chunk is padded on the left, and a Mask hides the rows from
- * before a node's first frame wherever they could be seen, so the frames are those of the utterance.
+ * In a stream every node has as many rows as the chunk, and lags by its right context. An edge
+ * reads from the source's History. The first chunk is padded on the left, and a Mask hides the rows
+ * from before a node's first frame wherever they could be seen, so the frames are those of the
+ * utterance.
  */
 #include "frontend/kaldi/emit.h"
 
 MopRawNode *
-mop_kaldi_emit_node (Emitter *e, MopRawGraph *graph, const char *name, const char *op, MopRawTensor *const *inputs, guint n_inputs)
+mop_kaldi_emit_node (Emitter *e, MopRawGraph *graph, const char *name, const char *op,
+                     MopRawTensor *const *inputs, guint n_inputs)
 {
   MopRawNode *node = mop_raw_add_node (graph, name, op, n_inputs, 1);
 
@@ -22,9 +24,11 @@ mop_kaldi_emit_node (Emitter *e, MopRawGraph *graph, const char *name, const cha
 }
 
 static MopRawTensor *
-add_with_frames (Emitter *e, const char *op, MopRawTensor *x, MopRawTensor *other, gint64 before, gint64 after)
+add_with_frames (Emitter *e, const char *op, MopRawTensor *x, MopRawTensor *other, gint64 before,
+                 gint64 after)
 {
-  MopRawNode *node = mop_kaldi_emit_node (e, e->graph, NULL, op, (MopRawTensor *[]){ x, other }, other ? 2 : 1);
+  MopRawNode *node =
+      mop_kaldi_emit_node (e, e->graph, NULL, op, (MopRawTensor *[]){ x, other }, other ? 2 : 1);
 
   mop_kaldi_set_int (e->net, &node->attrs, "before", before);
   mop_kaldi_set_int (e->net, &node->attrs, "after", after);
@@ -37,14 +41,16 @@ mop_kaldi_emit_refusal (Emitter *e, const MopKaldiNode *node, const char *why)
   MopRawTensor *tensor = mop_raw_add_tensor (e->graph, NULL);
 
   mop_raw_set_constant (e->graph, tensor, NULL,
-                        g_error_new (MOP_ERROR, MOP_ERROR_UNSUPPORTED, "%s %s", node->name ? node->name : node->op, why));
+                        g_error_new (MOP_ERROR, MOP_ERROR_UNSUPPORTED, "%s %s",
+                                     node->name ? node->name : node->op, why));
   return tensor;
 }
 
 void
 mop_kaldi_name_state (Emitter *e, MopRawNode *raw, const MopKaldiNode *node)
 {
-  const char *name = node->name ? node->name : mop_raw_printf (e->net->model, "%s%u", node->op, node->index);
+  const char *name =
+      node->name ? node->name : mop_raw_printf (e->net->model, "%s%u", node->op, node->index);
 
   mop_raw_add_strings (e->net->model, &raw->attrs, "state", MOP_STRINGS (name));
 }
@@ -83,7 +89,8 @@ get_history (Emitter *e, const MopKaldiNode *source)
     return emitted->history;
   emitted->history = emitted->tensor;
   if (emitted->is_masked && mop_kaldi_first_row (e, source) > 0)
-    emitted->history = add_with_frames (e, "Mask", emitted->history, mop_kaldi_get_clock (e, 0), mop_kaldi_first_row (e, source), 0);
+    emitted->history = add_with_frames (e, "Mask", emitted->history, mop_kaldi_get_clock (e, 0),
+                                        mop_kaldi_first_row (e, source), 0);
   if (emitted->n_kept > 0)
     {
       emitted->history = add_with_frames (e, "History", emitted->history, NULL, emitted->n_kept, 0);
@@ -97,7 +104,8 @@ static MopRawTensor *
 follow (Emitter *e, const MopKaldiNode *node, const MopKaldiEdge *edge)
 {
   const Emitted *source = &e->emitted[edge->source->index];
-  gint64 before = node->span.left - edge->source->span.left + edge->offset, after = get_lag (node, edge);
+  gint64 before = node->span.left - edge->source->span.left + edge->offset,
+         after = get_lag (node, edge);
   MopRawTensor *x = source->tensor;
 
   if (source->is_still)
@@ -105,7 +113,8 @@ follow (Emitter *e, const MopKaldiNode *node, const MopKaldiEdge *edge)
   if (!edge->optional && MIN (before, after) < 0)
     return mop_kaldi_emit_refusal (e, node, "needs more context than the net's output does");
   if (e->net->streaming && after < 0)
-    return mop_kaldi_emit_refusal (e, node, "uses later frames if there are any, which a stream cannot know");
+    return mop_kaldi_emit_refusal (
+        e, node, "uses later frames if there are any, which a stream cannot know");
   if (e->net->streaming)
     {
       x = get_history (e, edge->source);
@@ -115,7 +124,8 @@ follow (Emitter *e, const MopKaldiNode *node, const MopKaldiEdge *edge)
 }
 
 gboolean
-mop_kaldi_follow_all (Emitter *e, const MopKaldiNode *node, const MopKaldiEdge *edges, guint n_edges, MopRawTensor **tensors)
+mop_kaldi_follow_all (Emitter *e, const MopKaldiNode *node, const MopKaldiEdge *edges,
+                      guint n_edges, MopRawTensor **tensors)
 {
   MopRawTensor *timed = NULL;
 
@@ -126,7 +136,9 @@ mop_kaldi_follow_all (Emitter *e, const MopKaldiNode *node, const MopKaldiEdge *
     }
   for (guint i = 0; i < n_edges && timed; i++)
     if (e->emitted[edges[i].source->index].is_still)
-      tensors[i] = mop_kaldi_emit_node (e, e->graph, NULL, "Spread", (MopRawTensor *[]){ tensors[i], timed }, 2)->outputs[0];
+      tensors[i] = mop_kaldi_emit_node (e, e->graph, NULL, "Spread",
+                                        (MopRawTensor *[]){ tensors[i], timed }, 2)
+                       ->outputs[0];
   return timed != NULL;
 }
 
@@ -138,14 +150,19 @@ emit_input (Emitter *e, const MopKaldiNode *node)
   MopRawTensor *x = mop_raw_tensor (e->graph, node->name);
   MopDim rows = node->timing == MOP_KALDI_STILL ? mop_dim (1) : mop_dim_any ();
 
-  mop_raw_declare (e->graph, x, MOP_F32, MOP_SHAPE (rows, node->width < 0 ? mop_dim_any () : mop_dim (node->width)));
+  mop_raw_declare (e->graph, x, MOP_F32,
+                   MOP_SHAPE (rows, node->width < 0 ? mop_dim_any () : mop_dim (node->width)));
   mop_raw_add_input (e->graph, x);
   if (node->timing == MOP_KALDI_STILL)
     return x;
   e->first_input = e->first_input ? e->first_input : x;
   if (!e->net->streaming)
     return add_with_frames (e, "RepeatEdges", x, NULL, e->context.left, e->context.right);
-  return e->context.left > 0 ? mop_kaldi_emit_node (e, e->graph, NULL, "Rows", (MopRawTensor *[]){ x, mop_kaldi_get_clock (e, 1) }, 2)->outputs[0] : x;
+  return e->context.left > 0
+             ? mop_kaldi_emit_node (e, e->graph, NULL, "Rows",
+                                    (MopRawTensor *[]){ x, mop_kaldi_get_clock (e, 1) }, 2)
+                   ->outputs[0]
+             : x;
 }
 
 static MopRawTensor *
@@ -156,18 +173,24 @@ emit_plain (Emitter *e, const MopKaldiNode *node)
   MopKaldiNode reader = *node;
 
   if (g_str_equal (node->op, "RepeatEdges") && e->net->streaming)
-    return emitted->has_past ? mop_kaldi_emit_refusal (e, node, "of a Splice after another Splice or a recurrence cannot be streamed exactly")
+    return emitted->has_past ? mop_kaldi_emit_refusal (
+               e, node,
+               "of a Splice after another Splice or a recurrence cannot be streamed exactly")
                              : follow (e, node, node->edges);
   if (g_str_equal (node->op, "RepeatEdges"))
     reader.span = node->edges[0].source->span;
   emitted->is_still = !mop_kaldi_follow_all (e, &reader, node->edges, node->n_edges, inputs);
 
   if (g_str_equal (node->op, "ReplaceIndex") || g_str_equal (node->op, "Round"))
-    return emitted->is_still ? inputs[0] : mop_kaldi_emit_refusal (e, node, "is supported only on the i-vector");
+    return emitted->is_still
+               ? inputs[0]
+               : mop_kaldi_emit_refusal (e, node, "is supported only on the i-vector");
   if (g_str_equal (node->op, "Output") && emitted->is_still)
     return mop_kaldi_emit_refusal (e, node, "does not depend on any frame");
   if (g_str_equal (node->op, "Output") && e->net->streaming && e->context.left > 0)
-    inputs[0] = mop_kaldi_emit_node (e, e->graph, NULL, "Tail", (MopRawTensor *[]){ inputs[0], e->first_input }, 2)->outputs[0];
+    inputs[0] = mop_kaldi_emit_node (e, e->graph, NULL, "Tail",
+                                     (MopRawTensor *[]){ inputs[0], e->first_input }, 2)
+                    ->outputs[0];
 
   MopRawNode *raw = mop_kaldi_emit_node (e, e->graph, node->name, node->op, inputs, node->n_edges);
 
@@ -182,7 +205,8 @@ is_wanted (const Emitter *e, const MopKaldiNode *node)
 {
   const MopKaldiNode *usual = g_hash_table_lookup (e->net->names, "output");
 
-  return g_str_equal (node->op, "Output") && (!usual || node == usual || !g_str_equal (usual->op, "Output"));
+  return g_str_equal (node->op, "Output")
+         && (!usual || node == usual || !g_str_equal (usual->op, "Output"));
 }
 
 /* Settles the spans of outputs and of cycles, and what each node's readers need of it. */
@@ -194,7 +218,8 @@ plan (Emitter *e, MopKaldiNode **nodes, guint n_nodes)
   for (guint i = 0; i < n_nodes; i++)
     {
       if (is_wanted (e, nodes[i]))
-        e->context = (MopKaldiSpan){ MAX (e->context.left, nodes[i]->span.left), MAX (e->context.right, nodes[i]->span.right) };
+        e->context = (MopKaldiSpan){ MAX (e->context.left, nodes[i]->span.left),
+                                     MAX (e->context.right, nodes[i]->span.right) };
       if (nodes[i]->timing == MOP_KALDI_TIMED)
         spans[nodes[i]->group] = &nodes[i]->span;
     }
@@ -202,6 +227,7 @@ plan (Emitter *e, MopKaldiNode **nodes, guint n_nodes)
     {
       MopKaldiNode *node = nodes[i];
 
+      e->emitted[i].is_exposed |= is_wanted (e, node);
       if (g_str_equal (node->op, "Output"))
         node->span = e->context;
       else if (node->timing != MOP_KALDI_TIMED && spans[node->group])
@@ -247,7 +273,7 @@ reads_itself (const MopKaldiNode *node)
 void
 mop_kaldi_emit (MopKaldiNet *net)
 {
-  MopKaldiNode **nodes = (MopKaldiNode **) net->nodes->pdata;
+  MopKaldiNode **nodes = (MopKaldiNode **)net->nodes->pdata;
   g_autofree Emitted *emitted = g_new0 (Emitted, net->nodes->len);
   Emitter e = { net, mop_raw_get_graph (net->model), emitted };
 
@@ -267,5 +293,6 @@ mop_kaldi_emit (MopKaldiNet *net)
         mop_raw_add_output (e.graph, emitted[first].tensor);
     }
   if (net->streaming)
-    mop_raw_set_metadata (net->model, "kaldi/delay", mop_raw_printf (net->model, "%" G_GINT64_FORMAT, e.context.right));
+    mop_raw_set_metadata (net->model, "kaldi/delay",
+                          mop_raw_printf (net->model, "%" G_GINT64_FORMAT, e.context.right));
 }

@@ -20,9 +20,11 @@ static void
 fail (Line *line, const char *wanted)
 {
   if (*line->at == '\0')
-    mop_kaldi_stream_fail (line->net->stream, MOP_ERROR_INVALID, "the line ends where %s should be", wanted);
+    mop_kaldi_stream_fail (line->net->stream, MOP_ERROR_INVALID, "the line ends where %s should be",
+                           wanted);
   else
-    mop_kaldi_stream_fail (line->net->stream, MOP_ERROR_INVALID, "expected %s at '%.24s'", wanted, line->at);
+    mop_kaldi_stream_fail (line->net->stream, MOP_ERROR_INVALID, "expected %s at '%.24s'", wanted,
+                           line->at);
 }
 
 static gboolean
@@ -52,7 +54,7 @@ read_name (Line *line)
   line->at += strspn (start, NAME_CHARACTERS);
   if (line->at == start)
     fail (line, "a name or a number");
-  return mop_raw_printf (line->net->model, "%.*s", (int) (line->at - start), start);
+  return mop_raw_printf (line->net->model, "%.*s", (int)(line->at - start), start);
 }
 
 static gint64
@@ -75,7 +77,7 @@ read_float (Line *line)
 
   if (*end != '\0')
     fail (&before, "a number");
-  return (gfloat) number;
+  return (gfloat)number;
 }
 
 /* Descriptors */
@@ -116,7 +118,9 @@ read_operands (Line *line, const char *op, guint depth)
     {
       expect (line, ',');
       x.offset += read_int (line);
-      return accept (line, ',') && read_int (line) != 0 ? mop_kaldi_add (line->net, NULL, "Offset in x", &x, 1) : x;
+      return accept (line, ',') && read_int (line) != 0
+                 ? mop_kaldi_add (line->net, NULL, "Offset in x", &x, 1)
+                 : x;
     }
   /* These two pick frames, which means nothing to an i-vector; emit.c refuses them elsewhere. */
   if (g_str_equal (op, "ReplaceIndex") || g_str_equal (op, "Round"))
@@ -125,9 +129,13 @@ read_operands (Line *line, const char *op, guint depth)
         read_name (line);
       return mop_kaldi_add (line->net, NULL, op, &x, 1);
     }
+  /* Any other is unsupported, and must not be taken for a component or one of the reader's own ops.
+   */
+  if (!g_str_equal (op, "Append") && !g_str_equal (op, "Sum"))
+    op = mop_raw_printf (line->net->model, "%s()", op);
   for (g_array_append_val (edges, x); accept (line, ','); g_array_append_val (edges, x))
     x = read_descriptor (line, depth);
-  return mop_kaldi_add (line->net, NULL, op, (MopKaldiEdge *) edges->data, edges->len);
+  return mop_kaldi_add (line->net, NULL, op, (MopKaldiEdge *)edges->data, edges->len);
 }
 
 static MopKaldiEdge
@@ -136,7 +144,8 @@ read_descriptor (Line *line, guint depth)
   const char *name = read_name (line);
 
   if (depth == MOP_MAX_NESTING)
-    mop_kaldi_stream_fail (line->net->stream, MOP_ERROR_LIMIT, "a descriptor nests past the limit of %d", MOP_MAX_NESTING);
+    mop_kaldi_stream_fail (line->net->stream, MOP_ERROR_LIMIT,
+                           "a descriptor nests past the limit of %d", MOP_MAX_NESTING);
   if (!accept (line, '('))
     return (MopKaldiEdge){ mop_kaldi_node (line->net, name) };
 
@@ -191,7 +200,8 @@ read_line (MopKaldiNet *net, GArray *pending)
   if (!node->name || (!node->input.source && !g_str_equal (kind, "input-node")))
     mop_kaldi_stream_fail (net->stream, MOP_ERROR_INVALID, "a node needs a name and an input");
   else if (g_str_equal (kind, "input-node"))
-    mop_kaldi_set_int (net, &mop_kaldi_add (net, node->name, "Input", NULL, 0).source->attrs, "OutputDim", settings.width);
+    mop_kaldi_set_int (net, &mop_kaldi_add (net, node->name, "Input", NULL, 0).source->attrs,
+                       "OutputDim", settings.width);
   else if (g_str_equal (kind, "output-node"))
     mop_kaldi_add (net, node->name, "Output", &node->input, 1);
   else if (g_str_equal (kind, "dim-range-node"))
@@ -217,7 +227,7 @@ mop_kaldi_read_nnet3 (MopKaldiNet *net)
     {
       const char *name = mop_kaldi_read_word (stream);
 
-      g_hash_table_insert (components, (gpointer) name, mop_kaldi_read_component (net, 0));
+      g_hash_table_insert (components, (gpointer)name, mop_kaldi_read_component (net, 0));
     }
   mop_kaldi_expect (stream, "</Nnet3>");
 
@@ -229,10 +239,14 @@ mop_kaldi_read_nnet3 (MopKaldiNet *net)
       if (component)
         mop_kaldi_add_component (net, node->name, component, node->input);
       else
-        mop_kaldi_stream_fail (stream, MOP_ERROR_INVALID, "node '%s' uses the component '%s', which the file lacks", node->name, node->component);
+        mop_kaldi_stream_fail (stream, MOP_ERROR_INVALID,
+                               "node '%s' uses the component '%s', which the file lacks",
+                               node->name, node->component);
     }
 
-  for (const char *const *context = (const char *const[]){ "<LeftContext>", "<RightContext>", NULL }; *context; context++)
+  for (const char *const *context =
+           (const char *const[]){ "<LeftContext>", "<RightContext>", NULL };
+       *context; context++)
     if (mop_kaldi_accept (stream, *context))
       mop_kaldi_read_int (stream);
   if (mop_kaldi_accept (stream, "<Priors>"))

@@ -187,6 +187,8 @@ def edited(name, old, new):
         (edited("nnet3-delayed", "Offset(a, 3)", "Offset(b, 3)"), "the node 'b', which the file"),
         (edited("nnet3-delayed", "Offset(a, 3)", "Round(a, 3)"), "only on the i-vector"),
         (edited("nnet3-delayed", "Offset(a, 3)", "Switch(a, a)"), "Switch"),
+        (edited("nnet3-delayed", "Offset(a, 3)", "Recurrence(a)"), "Recurrence()"),
+        (nnet2("Recurrence <Dim> 2"), "expected a component, not <Recurrence>"),
         (edited("nnet3-delayed", "3)", "2000000)"), "past the limit of 100000 frames"),
         (edited("nnet3-delayed", "input=input", "input=Offset(a, -1)"), "depends on itself"),
         (edited("nnet3-BatchNorm", "<Count> 10", "<Count> 0"), "no statistics"),
