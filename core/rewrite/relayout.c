@@ -28,7 +28,9 @@ get_roles (const MopNode *node)
     case MOP_OP_Tile:
       return "dpp-";
     default:
-      return mop_node_has (node, MOP_ELEMENTWISE) ? "d" : mop_node_has (node, MOP_REDUCES) ? "da" : NULL;
+      return mop_node_has (node, MOP_ELEMENTWISE) ? "d"
+             : mop_node_has (node, MOP_REDUCES)   ? "da"
+                                                  : NULL;
     }
 }
 
@@ -49,7 +51,8 @@ mop_relayout_rank (const MopNode *node)
 gboolean
 mop_follows_layout (const MopNode *node, guint index)
 {
-  return get_role (node, index) == 'd' && mop_rank (mop_input (node, index)) == mop_relayout_rank (node);
+  return get_role (node, index) == 'd'
+         && mop_rank (mop_input (node, index)) == mop_relayout_rank (node);
 }
 
 static gboolean
@@ -61,7 +64,8 @@ is_one_number (const MopValue *value)
 gboolean
 mop_can_relayout (const MopNode *node)
 {
-  if (!get_roles (node) || mop_relayout_rank (node) < 2 || mop_value_is_constant (&node->outputs[0]))
+  if (!get_roles (node) || mop_relayout_rank (node) < 2
+      || mop_value_is_constant (&node->outputs[0]))
     return FALSE;
   for (guint i = 0; i < node->n_inputs; i++)
     {
@@ -69,14 +73,16 @@ mop_can_relayout (const MopNode *node)
       char role = get_role (node, i);
       MopInts axes;
 
-      if (role == 'd' && !mop_follows_layout (node, i) && operand->knowledge != MOP_STORABLE && !is_one_number (operand))
+      if (role == 'd' && !mop_follows_layout (node, i) && operand->knowledge != MOP_STORABLE
+          && !is_one_number (operand))
         return FALSE;
       if (role == 'p' && mop_size_of (operand, 0) != mop_rank (mop_input (node, 0)))
         return FALSE;
       if (role == 'a' && !(mop_value_is_constant (operand) && mop_value_get_ints (operand, &axes)))
         return FALSE;
       /* A layer normalization is fast only along the last axis, where it is. */
-      if (role == 'a' && node->op == MOP_OP_MVN && axes.n == 1 && (axes.at[0] + 1) % mop_relayout_rank (node) == 0)
+      if (role == 'a' && node->op == MOP_OP_MVN && axes.n == 1
+          && (axes.at[0] + 1) % mop_relayout_rank (node) == 0)
         return FALSE;
     }
   return TRUE;
@@ -92,7 +98,7 @@ map_axes (const MopNode *node, guint index, const MopOrder *layout)
   mop_value_get_ints (mop_input (node, index), &axes);
   mapped.n = MIN (axes.n, layout->n);
   for (guint i = 0; i < mapped.n; i++)
-    mapped.at[i] = places.at[(guint64) (axes.at[i] + layout->n) % layout->n];
+    mapped.at[i] = places.at[(guint64)(axes.at[i] + layout->n) % layout->n];
   return mapped;
 }
 
@@ -131,7 +137,7 @@ static MopValue *
 adapt_operand (MopBuilder *b, const MopNode *node, guint index, const MopOrder *layout)
 {
   MopValue *operand = mop_input (node, index);
-  gint missing = (gint) layout->n - mop_rank (operand);
+  gint missing = (gint)layout->n - mop_rank (operand);
   MopOrder axes;
 
   switch (get_role (node, index))
@@ -139,10 +145,13 @@ adapt_operand (MopBuilder *b, const MopNode *node, guint index, const MopOrder *
     case 'd':
       if (missing > 0 && is_one_number (operand))
         return operand;
-      return mop_permute_merging (b, missing > 0 ? mop_unsqueeze (b, operand, mop_axis_range (b, 0, missing)) : operand, layout);
+      return mop_permute_merging (
+          b, missing > 0 ? mop_unsqueeze (b, operand, mop_axis_range (b, 0, missing)) : operand,
+          layout);
     case 'a':
       axes = map_axes (node, index, layout);
-      return mop_rank (operand) == 0 ? mop_index (b, axes.at[0]) : mop_vector (b, MOP_ORDER_INTS (axes));
+      return mop_rank (operand) == 0 ? mop_index (b, axes.at[0])
+                                     : mop_vector (b, MOP_ORDER_INTS (axes));
     case 'p':
       return mop_take (b, operand, mop_vector (b, MOP_ORDER_INTS (*layout)), 0);
     default:
@@ -150,7 +159,8 @@ adapt_operand (MopBuilder *b, const MopNode *node, guint index, const MopOrder *
     }
 }
 
-/* Besides axes, the only lists among these ops' attributes are Interpolate's pads, one for each axis. */
+/* Besides axes, the only lists among these ops' attributes are Interpolate's pads, one for each
+ * axis. */
 static void
 adapt_attrs (MopBuilder *b, const MopNode *node, const MopOrder *layout, MopAttr *attrs)
 {
@@ -158,7 +168,7 @@ adapt_attrs (MopBuilder *b, const MopNode *node, const MopOrder *layout, MopAttr
 
   for (guint i = 0; i < info->n_attrs; i++)
     {
-      attrs[i] = ((const MopAttr *) node->attrs)[i];
+      attrs[i] = ((const MopAttr *)node->attrs)[i];
       if (info->attrs[i].kind == MOP_ATTR_AXIS)
         attrs[i].integer = mop_order_invert (layout).at[attrs[i].integer];
       if (info->attrs[i].kind == MOP_ATTR_INTS)
@@ -166,7 +176,8 @@ adapt_attrs (MopBuilder *b, const MopNode *node, const MopOrder *layout, MopAttr
           gint64 *numbers = mop_builder_alloc (b, layout->n * sizeof (gint64));
 
           for (guint axis = 0; axis < layout->n; axis++)
-            numbers[axis] = layout->at[axis] < attrs[i].ints.n ? attrs[i].ints.at[layout->at[axis]] : 0;
+            numbers[axis] =
+                layout->at[axis] < attrs[i].ints.n ? attrs[i].ints.at[layout->at[axis]] : 0;
           attrs[i].ints = (MopInts){ numbers, layout->n };
         }
     }

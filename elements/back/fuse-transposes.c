@@ -8,7 +8,8 @@ merge (MopBuilder *b, const MopMatch *m)
   MopValue *x = mop_bound (m, "x");
   MopOrder order, first;
 
-  if (!mop_get_order (mop_root (m), &order) || !(mop_get_order (x->node, &first) || mop_order_is_identity (&order)))
+  if (!mop_get_order (mop_root (m), &order)
+      || !(mop_get_order (x->node, &first) || mop_order_is_identity (&order)))
     return NULL;
   return mop_permute_merging (b, x, &order);
 }
@@ -30,7 +31,8 @@ sink_through_squeeze (MopBuilder *b, const MopMatch *m)
   guint dropped, in_x = 0;
   MopOrder order;
 
-  if (mop_rank (&mop_root (m)->outputs[0]) > mop_rank (x) || !mop_get_order (mop_bound (m, "t")->node, &order)
+  if (mop_rank (&mop_root (m)->outputs[0]) > mop_rank (x)
+      || !mop_get_order (mop_bound (m, "t")->node, &order)
       || !mop_get_unit_axes (mop_root (m), &dropped))
     return NULL;
   for (guint i = 0; i < order.n; i++)
@@ -46,7 +48,8 @@ hoist_through_unsqueeze (MopBuilder *b, const MopMatch *m)
   guint added, in_result = 0;
   MopOrder order;
 
-  if (mop_rank (x) > mop_rank (wide) || !mop_get_order (mop_root (m), &order) || !mop_get_unit_axes (wide->node, &added))
+  if (mop_rank (x) > mop_rank (wide) || !mop_get_order (mop_root (m), &order)
+      || !mop_get_unit_axes (wide->node, &added))
     return NULL;
   for (guint i = 0; i < order.n; i++)
     in_result |= (added >> order.at[i] & 1) << i;
@@ -63,11 +66,14 @@ permute_shape (MopBuilder *b, const MopMatch *m)
 
   if (!mop_get_order (mop_bound (m, "t")->node, &order))
     return NULL;
-  return mop_take (b, mop_rebuild_with_input (b, mop_root (m), 0, mop_bound (m, "x")), mop_vector (b, MOP_ORDER_INTS (order)), 0);
+  return mop_take (b, mop_rebuild_with_input (b, mop_root (m), 0, mop_bound (m, "x")),
+                   mop_vector (b, MOP_ORDER_INTS (order)), 0);
 }
 
-MOP_DEFINE_PASS (fuse_transposes, "fuse-transposes", "Merge consecutive Transposes, also across axes of 1 that are added or dropped",
+MOP_DEFINE_PASS (fuse_transposes, "fuse-transposes",
+                 "Merge consecutive Transposes, also across axes of 1 that are added or dropped",
                  MOP_RULES ({ "Transpose(x, _)", merge },
                             { "Squeeze|Reshape(t:Transpose(x, _), ...)", sink_through_squeeze },
-                            { "Transpose(wide:Unsqueeze|Reshape*(x, _), _)", hoist_through_unsqueeze },
+                            { "Transpose(wide:Unsqueeze|Reshape*(x, _), _)",
+                              hoist_through_unsqueeze },
                             { "ShapeOf(t:Transpose*(x, _))", permute_shape }));

@@ -1,5 +1,5 @@
-/* A 1-D operand is broadcast along the last axis, which is the feature axis only while the layout is
- * channels-last. Once it has the full rank it follows the layout like any other operand, so that
+/* A 1-D operand is broadcast along the last axis, which is the feature axis only while the layout
+ * is channels-last. Once it has the full rank it follows the layout like any other operand, so that
  * [1,375,500,24] * [24] ends as [1,24,375,500] * [1,24,1,1]. Constants need no such help. */
 #include "core/rewrite/pass.h"
 
@@ -13,8 +13,10 @@ spell_out_axes (MopBuilder *b, const MopMatch *m)
     {
       MopValue *operand = mop_input (node, i);
 
-      if (mop_rank (operand) == 1 && operand->knowledge != MOP_STORABLE && !mop_dim_same (mop_dim_of (operand, 0), mop_dim (1)))
-        return mop_rebuild_with_input (b, node, i, mop_unsqueeze (b, operand, mop_axis_range (b, 0, rank - 1)));
+      if (mop_rank (operand) == 1 && operand->knowledge != MOP_STORABLE
+          && !mop_dim_same (mop_dim_of (operand, 0), mop_dim (1)))
+        return mop_rebuild_with_input (b, node, i,
+                                       mop_unsqueeze (b, operand, mop_axis_range (b, 0, rank - 1)));
     }
   return NULL;
 }

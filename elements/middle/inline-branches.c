@@ -16,5 +16,6 @@ take_branch (MopBuilder *b, const MopMatch *m)
   return mop_replace_outputs (b, node, results);
 }
 
-MOP_DEFINE_PASS (inline_branches, "inline-branches", "Replace an If whose condition is constant by the branch that it takes",
+MOP_DEFINE_PASS (inline_branches, "inline-branches",
+                 "Replace an If whose condition is constant by the branch that it takes",
                  MOP_RULES ({ "If(condition:known, ...)", take_branch }));

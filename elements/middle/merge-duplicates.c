@@ -20,8 +20,9 @@ tensors_equal (MopTensor *a, MopTensor *b)
   gconstpointer in_a, in_b;
 
   return a == b
-         || (a->dtype == b->dtype && mop_ints_equal (a->shape, b->shape) && (in_a = get_contents (a, &size))
-             && (in_b = get_contents (b, &size)) && memcmp (in_a, in_b, size) == 0);
+         || (a->dtype == b->dtype && mop_ints_equal (a->shape, b->shape)
+             && (in_a = get_contents (a, &size)) && (in_b = get_contents (b, &size))
+             && memcmp (in_a, in_b, size) == 0);
 }
 
 static gboolean
@@ -61,14 +62,15 @@ hash_node (gconstpointer key)
       gsize size;
       gconstpointer contents = get_contents (tensor, &size);
 
-      return (guint) (contents ? XXH3_64bits (contents, size) : GPOINTER_TO_SIZE (tensor) >> 4);
+      return (guint)(contents ? XXH3_64bits (contents, size) : GPOINTER_TO_SIZE (tensor) >> 4);
     }
   for (guint i = 0; i < node->n_inputs; i++)
-    hash = hash * (mop_node_has (node, MOP_COMMUTES) ? 1 : 31) + (GPOINTER_TO_SIZE (mop_input (node, i)) >> 4) * 0x9e3779b1;
+    hash = hash * (mop_node_has (node, MOP_COMMUTES) ? 1 : 31)
+           + (GPOINTER_TO_SIZE (mop_input (node, i)) >> 4) * 0x9e3779b1;
   for (guint i = 0; i < mop_node_info (node)->n_attrs; i++)
     if (mop_node_info (node)->attrs[i].kind <= MOP_ATTR_FLOAT)
-      hash = hash * 31 + ((const MopAttr *) node->attrs)[i].integer;
-  return (guint) (hash ^ hash >> 32);
+      hash = hash * 31 + ((const MopAttr *)node->attrs)[i].integer;
+  return (guint)(hash ^ hash >> 32);
 }
 
 static gboolean
@@ -87,10 +89,12 @@ nodes_equal (gconstpointer one, gconstpointer other)
   const MopOpInfo *info = mop_node_info (a);
 
   if (a->op != b->op || a->n_inputs != b->n_inputs || a->n_outputs != b->n_outputs
-      || !(operands_equal (a, b, FALSE) || (mop_node_has (a, MOP_COMMUTES) && operands_equal (a, b, TRUE))))
+      || !(operands_equal (a, b, FALSE)
+           || (mop_node_has (a, MOP_COMMUTES) && operands_equal (a, b, TRUE))))
     return FALSE;
   for (guint i = 0; i < info->n_attrs; i++)
-    if (!attrs_equal (info->attrs[i].kind, (const MopAttr *) a->attrs + i, (const MopAttr *) b->attrs + i))
+    if (!attrs_equal (info->attrs[i].kind, (const MopAttr *)a->attrs + i,
+                      (const MopAttr *)b->attrs + i))
       return FALSE;
   return TRUE;
 }
@@ -115,4 +119,5 @@ merge_duplicates (MopBuilder *b, MopPassRun *run)
     }
 }
 
-MOP_DEFINE_PASS (merge_duplicates, "merge-duplicates", "Compute common subexpressions once", .function = merge_duplicates);
+MOP_DEFINE_PASS (merge_duplicates, "merge-duplicates", "Compute common subexpressions once",
+                 .function = merge_duplicates);

@@ -1,5 +1,6 @@
-/* Exporters compute a Reshape's target from the sizes of its own operand. The symbols show that, and
- * a constant target says the same: view (x, [x.size (0), x.size (1), 12, 64]) is [0, 0, 12, 64]. */
+/* Exporters compute a Reshape's target from the sizes of its own operand. The symbols show that,
+ * and a constant target says the same: view (x, [x.size (0), x.size (1), 12, 64]) is [0, 0, 12,
+ * 64]. */
 #include "core/rewrite/movement.h"
 
 static MopValue *
@@ -8,7 +9,8 @@ constant_reshape_target (MopBuilder *b, const MopMatch *m)
   if (mop_value_is (mop_bound (m, "target"), MOP_OP_Const))
     return NULL;
 
-  MopValue *reshaped = mop_reshape_symbolically (b, mop_bound (m, "x"), mop_root (m)->outputs[0].shape);
+  MopValue *reshaped =
+      mop_reshape_symbolically (b, mop_bound (m, "x"), mop_root (m)->outputs[0].shape);
 
   return reshaped ? reshaped : mop_decline (m, "two sizes follow from other tensors");
 }
@@ -30,8 +32,11 @@ constant_broadcast_target (MopBuilder *b, const MopMatch *m)
       target[i] = 1;
     else
       return mop_decline (m, "a size follows from another tensor");
-  return mop_broadcast (b, x, mop_vector (b, (MopInts){ target, shape.rank }), MOP_BROADCAST_BIDIRECTIONAL);
+  return mop_broadcast (b, x, mop_vector (b, (MopInts){ target, shape.rank }),
+                        MOP_BROADCAST_BIDIRECTIONAL);
 }
 
-MOP_DEFINE_PASS (simplify_targets, "simplify-targets", "Give Reshape and Broadcast constant targets that stay right for any input size",
-                 MOP_RULES ({ "Reshape(x, target)", constant_reshape_target }, { "Broadcast(x, target)", constant_broadcast_target }));
+MOP_DEFINE_PASS (simplify_targets, "simplify-targets",
+                 "Give Reshape and Broadcast constant targets that stay right for any input size",
+                 MOP_RULES ({ "Reshape(x, target)", constant_reshape_target },
+                            { "Broadcast(x, target)", constant_broadcast_target }));

@@ -1,8 +1,9 @@
 /* Transposes move out of the ops that work in any layout, and cancel where they meet.
  *
- * Moving one op at a time either stalls at the first residual connection or multiplies Transposes at
- * every fork. So the pass takes each connected region of such ops whole, counts the Transposes that
- * its border would have in each layout that the border suggests, and moves it if that count falls. */
+ * Moving one op at a time either stalls at the first residual connection or multiplies Transposes
+ * at every fork. So the pass takes each connected region of such ops whole, counts the Transposes
+ * that its border would have in each layout that the border suggests, and moves it if that count
+ * falls. */
 #include "core/rewrite/movement.h"
 #include "core/rewrite/relayout.h"
 
@@ -48,7 +49,8 @@ find_regions (Regions *r)
         {
           const MopValue *operand = mop_input (node, i);
 
-          if (mop_follows_layout (node, i) && is_in_a_region (r, operand->node) && mop_relayout_rank (operand->node) == mop_rank (operand))
+          if (mop_follows_layout (node, i) && is_in_a_region (r, operand->node)
+              && mop_relayout_rank (operand->node) == mop_rank (operand))
             {
               guint one = find_leader (r, id), other = find_leader (r, operand->node->id);
 
@@ -76,7 +78,8 @@ is_member (const Regions *r, const MopNode *node)
 static gboolean
 stays_inside (const Regions *r, const MopUse *use)
 {
-  return use->user->op == MOP_OP_ShapeOf || (is_member (r, use->user) && mop_follows_layout (use->user, mop_use_index (use)));
+  return use->user->op == MOP_OP_ShapeOf
+         || (is_member (r, use->user) && mop_follows_layout (use->user, mop_use_index (use)));
 }
 
 static gboolean
@@ -99,7 +102,7 @@ weigh_operand (const Regions *r, const MopValue *operand, const MopOrder *layout
   gboolean dies = TRUE;
   MopOrder order;
 
-  if (operand->knowledge == MOP_STORABLE || mop_rank (operand) < (gint) layout->n)
+  if (operand->knowledge == MOP_STORABLE || mop_rank (operand) < (gint)layout->n)
     return;
   if (!mop_get_order (operand->node, &order))
     {
@@ -109,7 +112,9 @@ weigh_operand (const Regions *r, const MopValue *operand, const MopOrder *layout
   for (const MopUse *use = operand->uses; use && dies; use = use->next)
     dies = stays_inside (r, use);
   verdict->change += !undoes (&order, layout) - dies;
-  verdict->frees_an_op |= dies && undoes (&order, layout) && !mop_node_has (mop_input (operand->node, 0)->node, MOP_MOVES | MOP_INTERFACE);
+  verdict->frees_an_op |=
+      dies && undoes (&order, layout)
+      && !mop_node_has (mop_input (operand->node, 0)->node, MOP_MOVES | MOP_INTERFACE);
 }
 
 static void
@@ -136,17 +141,18 @@ weigh (const Regions *r, const MopOrder *layout)
   Verdict verdict = { 0 };
 
   FOREACH_MEMBER (id, r)
-    {
-      const MopNode *node = r->nodes[id];
+  {
+    const MopNode *node = r->nodes[id];
 
-      if (!mop_relayout_suits (node, layout))
-        return (Verdict){ G_MAXINT };
-      for (guint i = 0; i < node->n_inputs; i++)
-        if (mop_follows_layout (node, i) && !is_member (r, mop_input (node, i)->node) && g_hash_table_add (seen, mop_input (node, i)))
-          weigh_operand (r, mop_input (node, i), layout, &verdict);
-      for (guint i = 0; i < node->n_outputs; i++)
-        weigh_result (r, &node->outputs[i], layout, &verdict);
-    }
+    if (!mop_relayout_suits (node, layout))
+      return (Verdict){ G_MAXINT };
+    for (guint i = 0; i < node->n_inputs; i++)
+      if (mop_follows_layout (node, i) && !is_member (r, mop_input (node, i)->node)
+          && g_hash_table_add (seen, mop_input (node, i)))
+        weigh_operand (r, mop_input (node, i), layout, &verdict);
+    for (guint i = 0; i < node->n_outputs; i++)
+      weigh_result (r, &node->outputs[i], layout, &verdict);
+  }
   return verdict;
 }
 
@@ -162,7 +168,7 @@ suggest (Candidates *candidates, const MopNode *member, MopOrder layout)
   for (guint i = 0; i < candidates->n; i++)
     if (mop_ints_equal (MOP_ORDER_INTS (candidates->at[i]), MOP_ORDER_INTS (layout)))
       return;
-  if (candidates->n < MOST_CANDIDATES && (gint) layout.n == mop_relayout_rank (member))
+  if (candidates->n < MOST_CANDIDATES && (gint)layout.n == mop_relayout_rank (member))
     candidates->at[candidates->n++] = layout;
 }
 
@@ -173,17 +179,17 @@ find_candidates (const Regions *r, Candidates *candidates)
   MopOrder order;
 
   FOREACH_MEMBER (id, r)
-    {
-      const MopNode *node = r->nodes[id];
+  {
+    const MopNode *node = r->nodes[id];
 
-      for (guint i = 0; i < node->n_inputs; i++)
-        if (mop_get_order (mop_input (node, i)->node, &order) && mop_follows_layout (node, i))
-          suggest (candidates, node, mop_order_invert (&order));
-      for (guint i = 0; i < node->n_outputs; i++)
-        MOP_FOREACH_USE (use, &node->outputs[i])
-          if (mop_get_order (use->user, &order))
-            suggest (candidates, node, order);
-    }
+    for (guint i = 0; i < node->n_inputs; i++)
+      if (mop_get_order (mop_input (node, i)->node, &order) && mop_follows_layout (node, i))
+        suggest (candidates, node, mop_order_invert (&order));
+    for (guint i = 0; i < node->n_outputs; i++)
+      MOP_FOREACH_USE (use, &node->outputs[i])
+        if (mop_get_order (use->user, &order))
+          suggest (candidates, node, order);
+  }
 }
 
 static void
@@ -208,7 +214,7 @@ settle_region (Regions *r, MopPassRun *run)
     }
   if (best && mop_pass_run_may_edit (run, r->nodes[r->first]))
     FOREACH_MEMBER (id, r)
-      mop_relayout (r->b, r->nodes[id], best);
+  mop_relayout (r->b, r->nodes[id], best);
 }
 
 static void
@@ -232,5 +238,7 @@ has_transposes (MopGraph *graph)
   return mop_graph_count (graph, MOP_OP_Transpose) > 0;
 }
 
-MOP_DEFINE_PASS (sink_transposes, "sink-transposes", "Move Transposes through the ops that work in any layout, until they cancel",
-                 .run_after = MOP_PASSES ("fuse-transposes"), .condition = has_transposes, .function = sink_transposes);
+MOP_DEFINE_PASS (sink_transposes, "sink-transposes",
+                 "Move Transposes through the ops that work in any layout, until they cancel",
+                 .run_after = MOP_PASSES ("fuse-transposes"), .condition = has_transposes,
+                 .function = sink_transposes);

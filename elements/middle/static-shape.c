@@ -5,8 +5,8 @@ freeze_shapes (MopBuilder *b, MopPassRun *run)
 {
   MOP_FOREACH_NODE (node, mop_builder_get_graph (b))
     for (MopValue *value = node->outputs; value < node->outputs + node->n_outputs; value++)
-      if (value->knowledge == MOP_FROM_SHAPES && value->tensor->count <= MOP_SMALL_COUNT && value->n_uses > 0
-          && mop_pass_run_may_edit (run, node))
+      if (value->knowledge == MOP_FROM_SHAPES && value->tensor->count <= MOP_SMALL_COUNT
+          && value->n_uses > 0 && mop_pass_run_may_edit (run, node))
         {
           mop_builder_continue_from (b, node);
           mop_replace (b, value, mop_materialize (b, value));
@@ -15,5 +15,7 @@ freeze_shapes (MopBuilder *b, MopPassRun *run)
   mop_reinfer (b);
 }
 
-MOP_DEFINE_PASS (static_shape, "static-shape", "Fold what follows from static input sizes; the model can then no longer be reshaped",
-                 .disabled = TRUE, .run_before = MOP_PASSES ("fold-constants"), .function = freeze_shapes);
+MOP_DEFINE_PASS (
+    static_shape, "static-shape",
+    "Fold what follows from static input sizes; the model can then no longer be reshaped",
+    .disabled = TRUE, .run_before = MOP_PASSES ("fold-constants"), .function = freeze_shapes);

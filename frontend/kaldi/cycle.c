@@ -5,7 +5,7 @@ typedef struct
 {
   MopKaldiNode **members;
   guint n_members;
-  MopKaldiNode whole; /* for its span */
+  MopKaldiNode whole;   /* for its span */
   GArray *outer, *taps; /* MopKaldiEdge: from outside, and from other frames of members */
 } Cycle;
 
@@ -17,12 +17,14 @@ survey_cycle (const Emitter *e, Cycle *cycle)
     {
       const MopKaldiNode *node = cycle->members[i];
 
-      if (node->timing == MOP_KALDI_TIMED && memcmp (&node->span, &cycle->whole.span, sizeof node->span) != 0)
+      if (node->timing == MOP_KALDI_TIMED
+          && memcmp (&node->span, &cycle->whole.span, sizeof node->span) != 0)
         return "is in a recurrence whose nodes start at different frames";
       for (const MopKaldiEdge *edge = node->edges; edge < node->edges + node->n_edges; edge++)
         if (edge->source->group != node->group)
           g_array_append_vals (cycle->outer, edge, 1);
-        else if (edge->optional != (edge->offset != 0) || (edge->optional && edge->source->timing != MOP_KALDI_TIMED))
+        else if (edge->optional != (edge->offset != 0)
+                 || (edge->optional && edge->source->timing != MOP_KALDI_TIMED))
           return "is in a recurrence that does not go through IfDefined(Offset(node, n))";
         else if (edge->optional)
           g_array_append_vals (cycle->taps, edge, 1);
@@ -41,8 +43,8 @@ survey_cycle (const Emitter *e, Cycle *cycle)
   return NULL;
 }
 
-/* The body takes the outer edges and then the taps, in the order of the survey. It gives what each tap
- * will read, and then the members that others read. */
+/* The body takes the outer edges and then the taps, in the order of the survey. It gives what each
+ * tap will read, and then the members that others read. */
 static MopRawGraph *
 emit_body (Emitter *e, const Cycle *cycle)
 {
@@ -62,7 +64,8 @@ emit_body (Emitter *e, const Cycle *cycle)
         if (node->edges[j].source->group != node->group)
           inputs[j] = ports[next_outer++];
         else
-          inputs[j] = node->edges[j].optional ? ports[next_tap++] : e->emitted[node->edges[j].source->index].tensor;
+          inputs[j] = node->edges[j].optional ? ports[next_tap++]
+                                              : e->emitted[node->edges[j].source->index].tensor;
 
       MopRawNode *raw = mop_kaldi_emit_node (e, body, node->name, node->op, inputs, node->n_edges);
 
@@ -70,7 +73,8 @@ emit_body (Emitter *e, const Cycle *cycle)
       e->emitted[node->index].tensor = raw->outputs[0];
     }
   for (guint i = 0; i < cycle->taps->len; i++)
-    mop_raw_add_output (body, e->emitted[g_array_index (cycle->taps, MopKaldiEdge, i).source->index].tensor);
+    mop_raw_add_output (
+        body, e->emitted[g_array_index (cycle->taps, MopKaldiEdge, i).source->index].tensor);
   for (guint i = 0; i < cycle->n_members; i++)
     if (e->emitted[cycle->members[i]->index].is_exposed)
       mop_raw_add_output (body, e->emitted[cycle->members[i]->index].tensor);
@@ -85,7 +89,8 @@ emit_recurrence (Emitter *e, const Cycle *cycle)
   g_autofree gint64 *offsets = g_new (gint64, n_taps), *widths = g_new (gint64, n_taps);
   gint64 start = e->net->streaming ? mop_kaldi_first_row (e, &cycle->whole) : 0;
 
-  if (!mop_kaldi_follow_all (e, &cycle->whole, (MopKaldiEdge *) cycle->outer->data, n_inputs, inputs))
+  if (!mop_kaldi_follow_all (e, &cycle->whole, (MopKaldiEdge *)cycle->outer->data, n_inputs,
+                             inputs))
     return NULL;
   if (start > 0)
     inputs[n_inputs++] = mop_kaldi_get_clock (e, 0);
@@ -98,7 +103,8 @@ emit_recurrence (Emitter *e, const Cycle *cycle)
   MopRawNode *raw = mop_raw_add_node (e->graph, cycle->whole.name, "Recurrence", n_inputs, 0);
 
   memcpy (raw->inputs, inputs, n_inputs * sizeof *inputs);
-  mop_raw_add_attr (e->net->model, &raw->attrs, "body", MOP_RAW_GRAPH)->graph = emit_body (e, cycle);
+  mop_raw_add_attr (e->net->model, &raw->attrs, "body", MOP_RAW_GRAPH)->graph =
+      emit_body (e, cycle);
   mop_raw_add_ints (e->net->model, &raw->attrs, "offsets", (MopInts){ offsets, n_taps });
   mop_raw_add_ints (e->net->model, &raw->attrs, "widths", (MopInts){ widths, n_taps });
   mop_kaldi_set_int (e->net, &raw->attrs, "before", start);
@@ -126,8 +132,10 @@ mop_kaldi_emit_cycle (Emitter *e, MopKaldiNode **members, guint n_members)
       Emitted *emitted = &e->emitted[members[i]->index];
 
       if (!raw)
-        emitted->tensor = mop_kaldi_emit_refusal (e, &cycle.whole, fault ? fault : "is in a recurrence that reads no frames");
+        emitted->tensor = mop_kaldi_emit_refusal (
+            e, &cycle.whole, fault ? fault : "is in a recurrence that reads no frames");
       else if (emitted->is_exposed)
-        mop_raw_set_output (e->graph, raw, raw->n_outputs, emitted->tensor = mop_raw_add_tensor (e->graph, members[i]->name));
+        mop_raw_set_output (e->graph, raw, raw->n_outputs,
+                            emitted->tensor = mop_raw_add_tensor (e->graph, members[i]->name));
     }
 }

@@ -13,12 +13,13 @@ mop_kaldi_node (MopKaldiNet *net, const char *name)
   node->index = net->nodes->len;
   g_ptr_array_add (net->nodes, node);
   if (name)
-    g_hash_table_insert (net->names, (gpointer) node->name, node);
+    g_hash_table_insert (net->names, (gpointer)node->name, node);
   return node;
 }
 
 MopKaldiEdge
-mop_kaldi_add (MopKaldiNet *net, const char *name, const char *op, const MopKaldiEdge *edges, guint n_edges)
+mop_kaldi_add (MopKaldiNet *net, const char *name, const char *op, const MopKaldiEdge *edges,
+               guint n_edges)
 {
   MopKaldiNode *node = mop_kaldi_node (net, name);
 

@@ -1,8 +1,8 @@
 /* What all three generations of Kaldi's networks are read into.
  *
- * Every node works on one frame at a time. Time is in the edges alone: a component that looks at its
- * neighbours is a node on an Append of shifted edges, and a recurrence is a cycle through an edge that
- * is optional. timing.c works out which frames each node has, and emit.c spells that out.
+ * Every node works on one frame at a time. Time is in the edges alone: a component that looks at
+ * its neighbours is a node on an Append of shifted edges, and a recurrence is a cycle through an
+ * edge that is optional. timing.c works out which frames each node has, and emit.c spells that out.
  */
 #pragma once
 
@@ -74,10 +74,13 @@ struct _MopKaldiComponent
 /* The node called @name, made on first mention; a new one if that is NULL. */
 MopKaldiNode *mop_kaldi_node (MopKaldiNet *net, const char *name);
 /* Defines the node called @name, and returns an edge from it. */
-MopKaldiEdge mop_kaldi_add (MopKaldiNet *net, const char *name, const char *op, const MopKaldiEdge *edges, guint n_edges);
-MopKaldiEdge mop_kaldi_add_range (MopKaldiNet *net, const char *name, MopKaldiEdge x, gint64 first, gint64 width);
+MopKaldiEdge mop_kaldi_add (MopKaldiNet *net, const char *name, const char *op,
+                            const MopKaldiEdge *edges, guint n_edges);
+MopKaldiEdge mop_kaldi_add_range (MopKaldiNet *net, const char *name, MopKaldiEdge x, gint64 first,
+                                  gint64 width);
 /* Appends @x at each of @offsets; those outside @required, if that is not NULL, are optional. */
-MopKaldiEdge mop_kaldi_add_taps (MopKaldiNet *net, MopKaldiEdge x, MopInts offsets, const MopInts *required);
+MopKaldiEdge mop_kaldi_add_taps (MopKaldiNet *net, MopKaldiEdge x, MopInts offsets,
+                                 const MopInts *required);
 void mop_kaldi_set_int (MopKaldiNet *net, MopRawAttr **attrs, const char *name, gint64 number);
 gint64 mop_kaldi_find_int (MopRawAttr *attrs, const char *name, gint64 fallback);
 MopInts mop_kaldi_find_ints (MopRawAttr *attrs, const char *name);
@@ -85,11 +88,13 @@ MopInts mop_kaldi_find_ints (MopRawAttr *attrs, const char *name);
 /* component.c: of nnet2 and nnet3 */
 
 /* Reads the values that follow the token <@name> into an attribute. */
-void mop_kaldi_read_field (MopKaldiNet *net, const char *type, const char *name, MopRawAttr **attrs);
+void mop_kaldi_read_field (MopKaldiNet *net, const char *type, const char *name,
+                           MopRawAttr **attrs);
 /* The name inside the next token's angle brackets. */
 const char *mop_kaldi_read_tag (MopKaldiNet *net);
 MopKaldiComponent *mop_kaldi_read_component (MopKaldiNet *net, guint depth);
-MopKaldiEdge mop_kaldi_add_component (MopKaldiNet *net, const char *name, const MopKaldiComponent *component, MopKaldiEdge x);
+MopKaldiEdge mop_kaldi_add_component (MopKaldiNet *net, const char *name,
+                                      const MopKaldiComponent *component, MopKaldiEdge x);
 
 /* Each of these starts after the opening token. */
 void mop_kaldi_read_nnet1 (MopKaldiNet *net);
@@ -106,7 +111,8 @@ gboolean mop_kaldi_time (MopKaldiNet *net, GError **error);
 void mop_kaldi_emit (MopKaldiNet *net);
 
 /* ops/ */
-extern const MopTranslator mop_kaldi_cells[], mop_kaldi_layers[], mop_kaldi_patches[], mop_kaldi_descriptors[];
+extern const MopTranslator mop_kaldi_cells[], mop_kaldi_layers[], mop_kaldi_patches[],
+    mop_kaldi_descriptors[];
 /* The ops that the reader makes up, which are in no file. */
 extern const MopTranslator mop_kaldi_time_ops[];
 

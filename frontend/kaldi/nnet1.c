@@ -6,12 +6,32 @@
 
 /* Old files have nothing at a component's end, so any other token starts the next one. */
 static const char *const fields[] = {
-  "<AlphaLearnRateCoef>", "<BetaLearnRateCoef>", "<Bias>", "<BiasLearnRateCoef>", "<CellClip>", "<CellDiffClip>", "<CellDim>",
-  "<ClipGradient>", "<DiffClip>", "<DropoutRate>", "<DropoutRetention>", "<Filters>", "<GradClip>", "<LearnRateCoef>", "<MaxNorm>",
-  "<PatchDim>", "<PatchStep>", "<PatchStride>", "<PoolSize>", "<PoolStep>", "<PoolStride>", NULL,
+  "<AlphaLearnRateCoef>",
+  "<BetaLearnRateCoef>",
+  "<Bias>",
+  "<BiasLearnRateCoef>",
+  "<CellClip>",
+  "<CellDiffClip>",
+  "<CellDim>",
+  "<ClipGradient>",
+  "<DiffClip>",
+  "<DropoutRate>",
+  "<DropoutRetention>",
+  "<Filters>",
+  "<GradClip>",
+  "<LearnRateCoef>",
+  "<MaxNorm>",
+  "<PatchDim>",
+  "<PatchStep>",
+  "<PatchStride>",
+  "<PoolSize>",
+  "<PoolStep>",
+  "<PoolStride>",
+  NULL,
 };
 
-static MopKaldiEdge read_components (MopKaldiNet *net, MopKaldiEdge x, gint64 *input_width, guint depth);
+static MopKaldiEdge read_components (MopKaldiNet *net, MopKaldiEdge x, gint64 *input_width,
+                                     guint depth);
 
 /* Markers are in any case. NULL if the type is unknown, and so is how to read it. */
 static const char *
@@ -31,11 +51,13 @@ read_data (MopKaldiNet *net, MopKaldiComponent *component)
   guint n_arrays = 0;
   MopTensor *array;
 
-  if (g_strv_contains ((const char *const[]){ "BlockSoftmax", "Copy", "Splice", NULL }, component->type))
+  if (g_strv_contains ((const char *const[]){ "BlockSoftmax", "Copy", "Splice", NULL },
+                       component->type))
     mop_raw_add_ints (net->model, &component->attrs, "List", mop_kaldi_read_ints (stream, 1));
   for (;;)
     if (mop_kaldi_peek (stream) == MOP_KALDI_ARRAY && (array = mop_kaldi_read_array (stream)))
-      mop_raw_add_tensor_attr (net->model, &component->attrs, mop_raw_printf (net->model, "%u", n_arrays++), array, NULL);
+      mop_raw_add_tensor_attr (net->model, &component->attrs,
+                               mop_raw_printf (net->model, "%u", n_arrays++), array, NULL);
     else if (!g_strv_contains (fields, mop_kaldi_peek_word (stream)))
       return;
     else if (!mop_kaldi_accept (stream, "<Filters>") && !mop_kaldi_accept (stream, "<Bias>"))
@@ -50,7 +72,8 @@ read_parallel (MopKaldiNet *net, MopKaldiEdge x, guint depth)
   gint64 first = 0, width = 0;
 
   if (depth == MOP_MAX_NESTING)
-    mop_kaldi_stream_fail (net->stream, MOP_ERROR_LIMIT, "nets nest past the limit of %d", MOP_MAX_NESTING);
+    mop_kaldi_stream_fail (net->stream, MOP_ERROR_LIMIT, "nets nest past the limit of %d",
+                           MOP_MAX_NESTING);
   mop_kaldi_expect (net->stream, "<NestedNnetCount>");
   mop_kaldi_read_int (net->stream);
   for (; mop_kaldi_accept (net->stream, "<NestedNnet>"); first += width)
@@ -66,15 +89,19 @@ read_parallel (MopKaldiNet *net, MopKaldiEdge x, guint depth)
       g_array_append_val (outputs, output);
     }
   mop_kaldi_expect (net->stream, "</ParallelComponent>");
-  return mop_kaldi_add (net, NULL, "Append", (MopKaldiEdge *) outputs->data, outputs->len);
+  return mop_kaldi_add (net, NULL, "Append", (MopKaldiEdge *)outputs->data, outputs->len);
 }
 
-/* A node that also reads its own output at @offset. The last @width columns of that are the result. */
+/* A node that also reads its own output at @offset. The last @width columns of that are the result.
+ */
 static MopKaldiEdge
-add_cell (MopKaldiNet *net, const char *name, const MopKaldiComponent *component, MopKaldiEdge x, gint64 width, gint64 offset)
+add_cell (MopKaldiNet *net, const char *name, const MopKaldiComponent *component, MopKaldiEdge x,
+          gint64 width, gint64 offset)
 {
   gint64 n_cells = mop_kaldi_find_int (component->attrs, "CellDim", 0);
-  MopKaldiEdge cell = mop_kaldi_add (net, mop_raw_printf (net->model, "%s.%s", name, offset < 0 ? "forward" : "backward"), component->type, (MopKaldiEdge[]){ x, x }, 2);
+  MopKaldiEdge cell = mop_kaldi_add (
+      net, mop_raw_printf (net->model, "%s.%s", name, offset < 0 ? "forward" : "backward"),
+      component->type, (MopKaldiEdge[]){ x, x }, 2);
 
   cell.source->edges[1] = (MopKaldiEdge){ cell.source, offset, .optional = TRUE };
   cell.source->attrs = component->attrs;
@@ -103,7 +130,8 @@ add_splice (MopKaldiNet *net, MopInts offsets, MopKaldiEdge x)
 static MopKaldiEdge
 add_component (MopKaldiNet *net, const MopKaldiComponent *component, MopKaldiEdge x, gint64 width)
 {
-  const char *type = component->type, *name = mop_raw_printf (net->model, "%s%u", type, net->nodes->len);
+  const char *type = component->type,
+             *name = mop_raw_printf (net->model, "%s%u", type, net->nodes->len);
 
   if (g_str_has_prefix (type, "Lstm") || g_str_equal (type, "RecurrentComponent"))
     return add_cell (net, name, component, x, width, -1);
@@ -111,7 +139,9 @@ add_component (MopKaldiNet *net, const MopKaldiComponent *component, MopKaldiEdg
     {
       MopKaldiEdge forward = add_cell (net, name, component, x, width / 2, -1);
 
-      return mop_kaldi_add (net, name, "Append", (MopKaldiEdge[]){ forward, add_cell (net, name, component, x, width / 2, 1) }, 2);
+      return mop_kaldi_add (
+          net, name, "Append",
+          (MopKaldiEdge[]){ forward, add_cell (net, name, component, x, width / 2, 1) }, 2);
     }
   if (g_str_equal (type, "Splice"))
     x = add_splice (net, mop_kaldi_find_ints (component->attrs, "List"), x);
@@ -134,7 +164,8 @@ read_components (MopKaldiNet *net, MopKaldiEdge x, gint64 *input_width, guint de
 
       if (!component.type)
         {
-          mop_kaldi_stream_fail (stream, MOP_ERROR_UNSUPPORTED, "the component %s is not supported", marker);
+          mop_kaldi_stream_fail (stream, MOP_ERROR_UNSUPPORTED, "the component %s is not supported",
+                                 marker);
           break;
         }
 
@@ -143,7 +174,10 @@ read_components (MopKaldiNet *net, MopKaldiEdge x, gint64 *input_width, guint de
       if (last_width < 0)
         *input_width = takes;
       else if (takes != last_width)
-        mop_kaldi_stream_fail (stream, MOP_ERROR_INVALID, "%s takes %" G_GINT64_FORMAT " columns, but is given %" G_GINT64_FORMAT, marker, takes, last_width);
+        mop_kaldi_stream_fail (stream, MOP_ERROR_INVALID,
+                               "%s takes %" G_GINT64_FORMAT
+                               " columns, but is given %" G_GINT64_FORMAT,
+                               marker, takes, last_width);
       if (g_str_equal (component.type, "ParallelComponent"))
         x = read_parallel (net, x, depth);
       else

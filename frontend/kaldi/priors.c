@@ -21,7 +21,8 @@ read_counts (MopKaldiNet *net, MopModelFile *file, const char *path, GError **er
     return mop_tensor_ref (net->priors);
   if (*path == '\0')
     {
-      g_set_error_literal (error, MOP_ERROR, MOP_ERROR_INVALID, "the model holds no priors; give --counts a file");
+      g_set_error_literal (error, MOP_ERROR, MOP_ERROR_INVALID,
+                           "the model holds no priors; give --counts a file");
       return NULL;
     }
 
@@ -50,10 +51,10 @@ negative_log_priors (MopTensor *counts, GError **error)
   if (!numbers)
     return NULL;
 
-  MopTensor *result = mop_tensor_new_blank (MOP_F32, MOP_INTS (counts->count), (gpointer *) &logs);
+  MopTensor *result = mop_tensor_new_blank (MOP_F32, MOP_INTS (counts->count), (gpointer *)&logs);
 
   for (gint64 i = 0; i < counts->count; i++)
-    logs[i] = numbers[i] < LEAST_COUNT ? -FLT_MAX / 2 : (gfloat) -log (numbers[i] / total);
+    logs[i] = numbers[i] < LEAST_COUNT ? -FLT_MAX / 2 : (gfloat)-log (numbers[i] / total);
   return result;
 }
 
@@ -68,15 +69,19 @@ mop_kaldi_adjust_output (MopKaldiNet *net, MopModelFile *file, GError **error)
     return TRUE;
   if (!output || output->n_edges != 1)
     {
-      g_set_error_literal (error, MOP_ERROR, MOP_ERROR_INVALID, "the net has no node called 'output' to adjust");
+      g_set_error_literal (error, MOP_ERROR, MOP_ERROR_INVALID,
+                           "the net has no node called 'output' to adjust");
       return FALSE;
     }
 
   MopKaldiEdge *edge = output->edges;
   const MopKaldiNode *last = edge->source;
 
-  if (remove && last->n_edges == 1 && (is_softmax (last) || g_str_equal (last->op, "LogSoftmaxComponent") || g_str_equal (last->op, "BlockSoftmax")))
-    *edge = (MopKaldiEdge){ last->edges->source, edge->offset + last->edges->offset, edge->optional || last->edges->optional };
+  if (remove && last->n_edges == 1
+      && (is_softmax (last) || g_str_equal (last->op, "LogSoftmaxComponent")
+          || g_str_equal (last->op, "BlockSoftmax")))
+    *edge = (MopKaldiEdge){ last->edges->source, edge->offset + last->edges->offset,
+                            edge->optional || last->edges->optional };
   else if (remove)
     mop_raw_warn (net->model, "the net does not end with a softmax, so none was removed");
   else if (is_softmax (last))

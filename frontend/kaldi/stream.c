@@ -68,7 +68,7 @@ static gboolean
 starts_with (MopKaldiStream *self, const char *bytes, gsize size)
 {
   for (gsize i = 0; i < size; i++)
-    if (byte_at (self, self->place.offset + i) != (guint8) bytes[i])
+    if (byte_at (self, self->place.offset + i) != (guint8)bytes[i])
       return FALSE;
   return TRUE;
 }
@@ -143,10 +143,11 @@ mop_kaldi_stream_fail (MopKaldiStream *self, MopError code, const char *format, 
   self->error = g_error_new_valist (MOP_ERROR, code, format, arguments);
   va_end (arguments);
   if (self->binary)
-    g_prefix_error (&self->error, "at byte %" G_GUINT64_FORMAT ", after %s: ", self->start.offset, self->token ? self->token : "the header");
+    g_prefix_error (&self->error, "at byte %" G_GUINT64_FORMAT ", after %s: ", self->start.offset,
+                    self->token ? self->token : "the header");
   else
-    g_prefix_error (&self->error, "line %" G_GUINT64_FORMAT ", column %" G_GUINT64_FORMAT ": ", self->start.line,
-                    self->start.offset - self->start.line_start + 1);
+    g_prefix_error (&self->error, "line %" G_GUINT64_FORMAT ", column %" G_GUINT64_FORMAT ": ",
+                    self->start.line, self->start.offset - self->start.line_start + 1);
 }
 
 static void
@@ -175,11 +176,12 @@ next_word (MopKaldiStream *self)
   gsize length = 0;
 
   skip_space (self);
-  for (gint byte; length < LONGEST_WORD && (byte = peek_byte (self)) > 0 && !g_ascii_isspace (byte);)
+  for (gint byte;
+       length < LONGEST_WORD && (byte = peek_byte (self)) > 0 && !g_ascii_isspace (byte);)
     {
       if (length > 0 && (is_bracket (self, byte) || is_bracket (self, self->word[0])))
         break;
-      self->word[length++] = (char) read_byte (self);
+      self->word[length++] = (char)read_byte (self);
     }
   self->word[length] = '\0';
   return self->word;
@@ -223,7 +225,8 @@ mop_kaldi_expect (MopKaldiStream *self, const char *word)
 void
 mop_kaldi_skip_past (MopKaldiStream *self, const char *token)
 {
-  while (peek_byte (self) != END_OF_FILE && (peek_byte (self) != *token || !starts_with (self, token, strlen (token))))
+  while (peek_byte (self) != END_OF_FILE
+         && (peek_byte (self) != *token || !starts_with (self, token, strlen (token))))
     read_byte (self);
   mop_kaldi_expect (self, token);
 }
@@ -235,9 +238,10 @@ mop_kaldi_read_line (MopKaldiStream *self)
 
   skip_space (self);
   while (!ends_line (peek_byte (self)) && line->len < LONGEST_LINE)
-    g_string_append_c (line, (char) read_byte (self));
+    g_string_append_c (line, (char)read_byte (self));
   if (line->len == LONGEST_LINE)
-    mop_kaldi_stream_fail (self, MOP_ERROR_LIMIT, "a line is past the limit of %d bytes", LONGEST_LINE);
+    mop_kaldi_stream_fail (self, MOP_ERROR_LIMIT, "a line is past the limit of %d bytes",
+                           LONGEST_LINE);
   return mop_raw_strdup (self->model, line->str);
 }
 
@@ -265,7 +269,7 @@ read_bits (MopKaldiStream *self, guint size)
   if (size > self->size - self->place.offset)
     mop_kaldi_stream_fail (self, MOP_ERROR_INVALID, "the file ends inside a number");
   for (guint i = 0; i < size; i++)
-    bits |= (guint64) (guint8) read_byte (self) << 8 * i;
+    bits |= (guint64)(guint8)read_byte (self) << 8 * i;
   return self->error ? 0 : bits;
 }
 
@@ -277,7 +281,7 @@ read_size (MopKaldiStream *self, guint largest)
 
   gint size = read_byte (self);
 
-  if (size != sizeof (gint32) && size != (gint) largest)
+  if (size != sizeof (gint32) && size != (gint)largest)
     fail_expecting (self, "a number", NULL);
   return self->error ? 0 : size;
 }
@@ -306,14 +310,15 @@ parse_float (MopKaldiStream *self, const char *text)
 gint64
 mop_kaldi_read_int (MopKaldiStream *self)
 {
-  return self->binary ? (gint32) read_bits (self, read_size (self, sizeof (gint32))) : parse_int (self, next_word (self));
+  return self->binary ? (gint32)read_bits (self, read_size (self, sizeof (gint32)))
+                      : parse_int (self, next_word (self));
 }
 
 gdouble
 mop_kaldi_read_float (MopKaldiStream *self)
 {
   if (!self->binary)
-    return (gfloat) parse_float (self, next_word (self));
+    return (gfloat)parse_float (self, next_word (self));
 
   guint size = read_size (self, sizeof (gdouble));
   union
@@ -348,25 +353,30 @@ mop_kaldi_read_ints (MopKaldiStream *self, guint width)
 
   if (self->binary)
     for (gint64 left = mop_kaldi_read_int (self) * width; left > 0 && !self->error; left--)
-      g_array_append_vals (list, &(gint64){ (gint32) read_bits (self, sizeof (gint32)) }, 1);
+      g_array_append_vals (list, &(gint64){ (gint32)read_bits (self, sizeof (gint32)) }, 1);
   else
     for (mop_kaldi_expect (self, "["); has_entry (self);)
       {
-        g_auto (GStrv) parts = g_strsplit (self->word, ",", (gint) width);
+        g_auto (GStrv) parts = g_strsplit (self->word, ",", (gint)width);
 
         if (g_strv_length (parts) != width)
           fail_expecting (self, width == 1 ? "an integer" : "a pair of integers", self->word);
         for (guint i = 0; i < width && !self->error; i++)
           g_array_append_vals (list, &(gint64){ parse_int (self, parts[i]) }, 1);
       }
-  return self->error ? MOP_NO_INTS : (MopInts){ mop_raw_memdup (self->model, list->data, list->len * sizeof (gint64)), list->len };
+  return self->error
+             ? MOP_NO_INTS
+             : (MopInts){ mop_raw_memdup (self->model, list->data, list->len * sizeof (gint64)),
+                          list->len };
 }
 
 static MopTensor *
-store (MopKaldiStream *self, MopDType dtype, MopInts shape, MopStorage *storage, guint64 offset, guint64 size)
+store (MopKaldiStream *self, MopDType dtype, MopInts shape, MopStorage *storage, guint64 offset,
+       guint64 size)
 {
   g_autoptr (GError) error = NULL;
-  g_autoptr (MopTensor) tensor = self->error ? NULL : mop_tensor_new_stored (dtype, shape, storage, offset, size, &error);
+  g_autoptr (MopTensor) tensor =
+      self->error ? NULL : mop_tensor_new_stored (dtype, shape, storage, offset, size, &error);
 
   if (error)
     mop_kaldi_stream_fail (self, MOP_ERROR_INVALID, "%s", error->message);
@@ -404,17 +414,22 @@ read_text_array (MopKaldiStream *self)
         width = numbers->len;
       if (self->start.line != line && numbers->len != (n_rows - 1) * width)
         break;
-      g_array_append_vals (numbers, &(gfloat){ (gfloat) parse_float (self, self->word) }, 1);
+      g_array_append_vals (numbers, &(gfloat){ (gfloat)parse_float (self, self->word) }, 1);
     }
   if (n_rows > 1 && (numbers->len != n_rows * width || !g_str_equal (self->word, "]")))
-    mop_kaldi_stream_fail (self, MOP_ERROR_INVALID, "the row before this does not have the %" G_GUINT64_FORMAT " numbers of the first", width);
+    mop_kaldi_stream_fail (
+        self, MOP_ERROR_INVALID,
+        "the row before this does not have the %" G_GUINT64_FORMAT " numbers of the first", width);
 
   gsize count;
   gpointer data = g_array_steal (numbers, &count);
-  g_autoptr (GBytes) bytes = g_bytes_new_take (g_realloc (data, count * sizeof (gfloat)), count * sizeof (gfloat));
-  g_autoptr (MopStorage) storage = mop_storage_new_for_bytes (mop_storage_get_name (self->storage), bytes);
+  g_autoptr (GBytes) bytes =
+      g_bytes_new_take (g_realloc (data, count * sizeof (gfloat)), count * sizeof (gfloat));
+  g_autoptr (MopStorage) storage =
+      mop_storage_new_for_bytes (mop_storage_get_name (self->storage), bytes);
 
-  return store (self, MOP_F32, n_rows > 1 ? MOP_INTS (n_rows, width) : MOP_INTS (count), storage, 0, count * sizeof (gfloat));
+  return store (self, MOP_F32, n_rows > 1 ? MOP_INTS (n_rows, width) : MOP_INTS (count), storage, 0,
+                count * sizeof (gfloat));
 }
 
 MopTensor *

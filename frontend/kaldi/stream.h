@@ -25,7 +25,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (MopKaldiStream, mop_kaldi_stream_free)
 gboolean mop_kaldi_stream_check (MopKaldiStream *self, GError **error);
 gboolean mop_kaldi_stream_is_ok (MopKaldiStream *self);
 /* Fails at the start of what was last read. */
-void mop_kaldi_stream_fail (MopKaldiStream *self, MopError code, const char *format, ...) G_GNUC_PRINTF (3, 4);
+void mop_kaldi_stream_fail (MopKaldiStream *self, MopError code, const char *format, ...)
+    G_GNUC_PRINTF (3, 4);
 
 MopKaldiNext mop_kaldi_peek (MopKaldiStream *self);
 /* The next word, which stays next; "" at the end. */

@@ -72,7 +72,7 @@ find_groups (const MopKaldiNet *net, gboolean follow_optional)
 static gint
 compare_groups (gconstpointer a, gconstpointer b)
 {
-  const MopKaldiNode *one = *(MopKaldiNode **) a, *other = *(MopKaldiNode **) b;
+  const MopKaldiNode *one = *(MopKaldiNode **)a, *other = *(MopKaldiNode **)b;
 
   return one->group != other->group ? (one->group > other->group) - (one->group < other->group)
                                     : (one->index > other->index) - (one->index < other->index);
@@ -83,15 +83,18 @@ sort_by_group (MopKaldiNet *net)
 {
   g_ptr_array_sort (net->nodes, compare_groups);
   for (guint i = 0; i < net->nodes->len; i++)
-    ((MopKaldiNode *) net->nodes->pdata[i])->index = i;
+    ((MopKaldiNode *)net->nodes->pdata[i])->index = i;
 }
 
 /* The width of what recurrences usually feed back, which is needed before that is translated. */
 static gint64
 get_width (const MopKaldiNode *node)
 {
-  const MopRawAttr *bias = mop_raw_find_attr (node->attrs, "BiasParams"), *params = mop_raw_find_attr (node->attrs, "Params");
-  gint64 stated = mop_kaldi_find_int (node->attrs, "OutputDim", mop_kaldi_find_int (node->attrs, "Dim", -1)), sum = 0;
+  const MopRawAttr *bias = mop_raw_find_attr (node->attrs, "BiasParams"),
+                   *params = mop_raw_find_attr (node->attrs, "Params");
+  gint64 stated = mop_kaldi_find_int (node->attrs, "OutputDim",
+                                      mop_kaldi_find_int (node->attrs, "Dim", -1)),
+         sum = 0;
 
   if (stated >= 0 || node->n_edges == 0)
     return stated;
@@ -100,9 +103,11 @@ get_width (const MopKaldiNode *node)
   if (g_str_has_suffix (node->op, "GruNonlinearityComponent"))
     return 2 * mop_kaldi_find_int (node->attrs, "CellDim", -1);
   if (params && params->kind == MOP_RAW_TENSOR)
-    return g_str_has_prefix (node->op, "Lstm") ? params->tensor->count / 3 * 2 : params->tensor->shape.at[0];
+    return g_str_has_prefix (node->op, "Lstm") ? params->tensor->count / 3 * 2
+                                               : params->tensor->shape.at[0];
   for (guint i = 0; i < node->n_edges && g_str_equal (node->op, "Append") && sum >= 0; i++)
-    sum = node->edges[i].source->width < 1 || sum > G_MAXINT32 ? -1 : sum + node->edges[i].source->width;
+    sum = node->edges[i].source->width < 1 || sum > G_MAXINT32 ? -1
+                                                               : sum + node->edges[i].source->width;
   return sum != 0 ? sum : node->edges[0].source->width;
 }
 
@@ -113,11 +118,13 @@ time_node (MopKaldiNode *node)
     node->timing = MOP_KALDI_TIMED;
   for (const MopKaldiEdge *edge = node->edges; edge < node->edges + node->n_edges; edge++)
     {
-      MopKaldiSpan span = { edge->source->span.left - edge->offset, edge->source->span.right + edge->offset };
+      MopKaldiSpan span = { edge->source->span.left - edge->offset,
+                            edge->source->span.right + edge->offset };
       MopKaldiTiming timing = edge->optional ? MOP_KALDI_ANYWHERE : edge->source->timing;
 
       if (timing == MOP_KALDI_TIMED && node->timing == MOP_KALDI_TIMED)
-        span = (MopKaldiSpan){ MAX (span.left, node->span.left), MAX (span.right, node->span.right) };
+        span =
+            (MopKaldiSpan){ MAX (span.left, node->span.left), MAX (span.right, node->span.right) };
       if (timing == MOP_KALDI_TIMED)
         node->span = span;
       node->timing = MAX (node->timing, timing);
@@ -141,12 +148,15 @@ check_node (const MopKaldiNode *node, GError **error)
       near &= is_near (edge->offset);
       if (!edge->optional && edge->source->group == node->group && edge->source->name)
         {
-          g_set_error (error, MOP_ERROR, MOP_ERROR_INVALID, "node '%s' depends on itself with no IfDefined in between", edge->source->name);
+          g_set_error (error, MOP_ERROR, MOP_ERROR_INVALID,
+                       "node '%s' depends on itself with no IfDefined in between",
+                       edge->source->name);
           return FALSE;
         }
     }
   if (!near)
-    g_set_error (error, MOP_ERROR, MOP_ERROR_LIMIT, "the net's context is past the limit of %d frames", MOP_KALDI_MAX_CONTEXT);
+    g_set_error (error, MOP_ERROR, MOP_ERROR_LIMIT,
+                 "the net's context is past the limit of %d frames", MOP_KALDI_MAX_CONTEXT);
   return near;
 }
 
@@ -161,7 +171,8 @@ mop_kaldi_time (MopKaldiNet *net, GError **error)
 
       if (!node->op)
         {
-          g_set_error (error, MOP_ERROR, MOP_ERROR_INVALID, "a descriptor reads the node '%s', which the file lacks", node->name);
+          g_set_error (error, MOP_ERROR, MOP_ERROR_INVALID,
+                       "a descriptor reads the node '%s', which the file lacks", node->name);
           return FALSE;
         }
       time_node (node);

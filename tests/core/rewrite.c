@@ -48,7 +48,8 @@ test_fitting (void)
 {
   for (guint i = 0; i < G_N_ELEMENTS (fittings); i++)
     {
-      g_autofree char *text = g_strconcat ("input a: f32[2]  input b: f32[2]\n", fittings[i].graph, NULL);
+      g_autofree char *text =
+          g_strconcat ("input a: f32[2]  input b: f32[2]\n", fittings[i].graph, NULL);
       g_autoptr (MopGraph) graph = mop_test_parse (text);
       g_autoptr (GError) error = NULL;
 
@@ -62,7 +63,8 @@ test_fitting (void)
 static void
 test_bad_patterns (void)
 {
-  static const char *const patterns[] = { "x", "Frob(x)", "Add(x", "Add(x) y", "Add(..., x)", "@nice", "Relu(x:y)", "" };
+  static const char *const patterns[] = { "x",           "Frob(x)", "Add(x",     "Add(x) y",
+                                          "Add(..., x)", "@nice",   "Relu(x:y)", "" };
   g_autoptr (MopGraph) graph = mop_test_parse ("output Relu(<f32[2]>)");
 
   for (guint i = 0; i < G_N_ELEMENTS (patterns); i++)
@@ -106,8 +108,9 @@ test_budget (void)
 static void
 test_bodies (void)
 {
-  g_autoptr (MopGraph) graph = mop_test_parse ("output If(<boolean[]>, <f32[2]>, then_body={ input a: f32[2]  output Relu(a) },"
-                                               "          else_body={ input a: f32[2]  output a })");
+  g_autoptr (MopGraph) graph = mop_test_parse (
+      "output If(<boolean[]>, <f32[2]>, then_body={ input a: f32[2]  output Relu(a) },"
+      "          else_body={ input a: f32[2]  output a })");
 
   g_assert_true (run_rule (graph, (MopRule){ "Relu(x)", to_sign }, NULL, NULL));
   mop_assert_counts (mop_node_get_body (mop_test_output (graph, 0)->node, 0), "Sign=1 Relu=0");
@@ -147,12 +150,12 @@ assert_order (const MopPassInfo *added, const char *expected)
   g_autoptr (GString) found = g_string_new (NULL);
   g_autoptr (GError) error = NULL;
 
-  g_ptr_array_add (extra, (gpointer) added);
+  g_ptr_array_add (extra, (gpointer)added);
 
   g_autoptr (GPtrArray) order = mop_order_passes (written, extra, &error);
 
   for (guint i = 0; order && i < order->len; i++)
-    g_string_append_printf (found, "%s ", ((const MopPassInfo *) order->pdata[i])->name);
+    g_string_append_printf (found, "%s ", ((const MopPassInfo *)order->pdata[i])->name);
   g_assert_cmpstr (order ? g_strchomp (found->str) : error->message, ==, expected);
 }
 
@@ -163,9 +166,11 @@ test_order (void)
   assert_order (&(MopPassInfo){ "x", .run_before = MOP_PASSES ("b") }, "start a x b finish a");
   assert_order (&(MopPassInfo){ "x", .run_before = MOP_PASSES ("start") }, "x start a b finish a");
   assert_order (&(MopPassInfo){ "x", .run_after = MOP_PASSES ("finish") }, "start a b finish a x");
-  assert_order (&(MopPassInfo){ "x", .run_after = MOP_PASSES ("b"), .run_before = MOP_PASSES ("b") },
-                "the passes cannot be ordered: b before x before b");
-  assert_order (&(MopPassInfo){ "x", .run_after = MOP_PASSES ("c") }, "pass 'x' is placed by 'c', which is not in its group");
+  assert_order (
+      &(MopPassInfo){ "x", .run_after = MOP_PASSES ("b"), .run_before = MOP_PASSES ("b") },
+      "the passes cannot be ordered: b before x before b");
+  assert_order (&(MopPassInfo){ "x", .run_after = MOP_PASSES ("c") },
+                "pass 'x' is placed by 'c', which is not in its group");
 }
 
 int

@@ -23,7 +23,8 @@ typedef struct
 static MopValue *
 open_gate (MopBuilder *b, Gate gate, MopValue *cell)
 {
-  MopValue *opening = mop_sigmoid (b, mop_add (b, gate.part, mop_multiply (b, cell, gate.peephole)));
+  MopValue *opening =
+      mop_sigmoid (b, mop_add (b, gate.part, mop_multiply (b, cell, gate.peephole)));
 
   return gate.scale ? mop_multiply (b, opening, gate.scale) : opening;
 }
@@ -51,11 +52,15 @@ lstm_nonlinearity (MopBuilder *b, MopCall *call)
   gint64 n = mop_size_of (peepholes, 1);
   Gate gates[3];
 
-  cut (b, mop_arg (call, 0), mop_get_bool (call, "UseDropout", FALSE) ? MOP_INTS (n, n, n, n, n, 1, 1, 1) : MOP_INTS (n, n, n, n, n), parts);
+  cut (b, mop_arg (call, 0),
+       mop_get_bool (call, "UseDropout", FALSE) ? MOP_INTS (n, n, n, n, n, 1, 1, 1)
+                                                : MOP_INTS (n, n, n, n, n),
+       parts);
   if (mop_size_of (peepholes, 0) != G_N_ELEMENTS (gates))
     return mop_fail (b, "the peepholes are %s", mop_type_text (b, peepholes));
   for (guint i = 0; i < G_N_ELEMENTS (gates); i++)
-    gates[i] = (Gate){ parts[i < 2 ? i : 3], mop_take (b, peepholes, mop_index (b, i), 0), parts[5 + i] };
+    gates[i] =
+        (Gate){ parts[i < 2 ? i : 3], mop_take (b, peepholes, mop_index (b, i), 0), parts[5 + i] };
 
   MopValue *output = step_lstm (b, gates, parts[2], 0, &parts[4]);
 
@@ -66,7 +71,8 @@ lstm_nonlinearity (MopBuilder *b, MopCall *call)
 static const char *
 array (MopCall *call, gint64 index)
 {
-  return mop_raw_printf (call->model, "%" G_GINT64_FORMAT, mop_need_int (call, "FirstArray") + index);
+  return mop_raw_printf (call->model, "%" G_GINT64_FORMAT,
+                         mop_need_int (call, "FirstArray") + index);
 }
 
 /* x * arrays[0] + past * arrays[1] + arrays[2] */
@@ -74,9 +80,11 @@ static MopValue *
 mix (MopBuilder *b, MopCall *call, MopValue *past)
 {
   MopValue *weights = mop_kaldi_matrix (call, array (call, 0));
-  MopValue *present = mop_kaldi_affine (b, mop_arg (call, 0), weights, mop_kaldi_vector (call, array (call, 2)));
+  MopValue *present =
+      mop_kaldi_affine (b, mop_arg (call, 0), weights, mop_kaldi_vector (call, array (call, 2)));
 
-  return mop_add (b, present, mop_kaldi_affine (b, past, mop_kaldi_matrix (call, array (call, 1)), NULL));
+  return mop_add (b, present,
+                  mop_kaldi_affine (b, past, mop_kaldi_matrix (call, array (call, 1)), NULL));
 }
 
 static MopValue *
@@ -98,9 +106,11 @@ lstm_projected (MopBuilder *b, MopCall *call)
   for (guint i = 0; i < G_N_ELEMENTS (gates); i++)
     gates[i] = (Gate){ parts[1 + i], mop_kaldi_vector (call, array (call, 3 + i)) };
 
-  MopValue *output = step_lstm (b, gates, parts[0], mop_get_float (call, "CellClip", NNET1_CELL_CLIP), &past[0]);
+  MopValue *output =
+      step_lstm (b, gates, parts[0], mop_get_float (call, "CellClip", NNET1_CELL_CLIP), &past[0]);
 
-  return MOP_CONCAT (b, 1, past[0], mop_kaldi_affine (b, output, mop_kaldi_matrix (call, array (call, 6)), NULL));
+  return MOP_CONCAT (b, 1, past[0],
+                     mop_kaldi_affine (b, output, mop_kaldi_matrix (call, array (call, 6)), NULL));
 }
 
 static MopValue *
@@ -122,7 +132,10 @@ gru_nonlinearity (MopBuilder *b, MopCall *call)
 
   MopValue *reset = mop_multiply (b, parts[1], parts[r == n ? 3 : 4]);
 
-  return finish_gru (b, parts[0], mop_add (b, parts[2], mop_kaldi_affine (b, reset, mop_kaldi_matrix (call, "w_h"), NULL)), parts[3]);
+  return finish_gru (
+      b, parts[0],
+      mop_add (b, parts[2], mop_kaldi_affine (b, reset, mop_kaldi_matrix (call, "w_h"), NULL)),
+      parts[3]);
 }
 
 static MopValue *
@@ -132,25 +145,35 @@ output_gru_nonlinearity (MopBuilder *b, MopCall *call)
   MopValue *parts[3];
 
   cut (b, mop_arg (call, 0), MOP_INTS (n, n, n), parts);
-  return finish_gru (b, parts[0], mop_add (b, parts[1], mop_multiply (b, parts[2], mop_kaldi_vector (call, "w_h"))), parts[2]);
+  return finish_gru (
+      b, parts[0],
+      mop_add (b, parts[1], mop_multiply (b, parts[2], mop_kaldi_vector (call, "w_h"))), parts[2]);
 }
 
-/* The frames have been appended. Each head holds a key, a value, a query and a bias for each frame. */
+/* The frames have been appended. Each head holds a key, a value, a query and a bias for each frame.
+ */
 static MopValue *
 restricted_attention (MopBuilder *b, MopCall *call)
 {
-  gint64 present = mop_need_int (call, "NumLeftInputs"), n_frames = present + 1 + mop_need_int (call, "NumRightInputs");
+  gint64 present = mop_need_int (call, "NumLeftInputs"),
+         n_frames = present + 1 + mop_need_int (call, "NumRightInputs");
   gint64 n_keys = mop_need_int (call, "KeyDim");
-  MopValue *x = mop_kaldi_rows (b, mop_arg (call, 0), MOP_INTS (n_frames, mop_need_int (call, "NumHeads"), -1)), *parts[4];
+  MopValue *x = mop_kaldi_rows (b, mop_arg (call, 0),
+                                MOP_INTS (n_frames, mop_need_int (call, "NumHeads"), -1)),
+           *parts[4];
 
-  cut (b, mop_permute (b, x, MOP_INTS (0, 2, 1, 3)), MOP_INTS (n_keys, mop_need_int (call, "ValueDim"), n_keys, n_frames), parts);
+  cut (b, mop_permute (b, x, MOP_INTS (0, 2, 1, 3)),
+       MOP_INTS (n_keys, mop_need_int (call, "ValueDim"), n_keys, n_frames), parts);
 
   MopValue *query = mop_narrow (b, parts[2], 2, present, present + 1);
-  MopValue *scores = mop_affine (b, mop_matmul (b, query, parts[0], FALSE, TRUE), mop_need_float (call, "KeyScale"), 0);
-  MopValue *weights = mop_softmax (b, mop_add (b, scores, mop_narrow (b, parts[3], 2, present, present + 1)), -1);
+  MopValue *scores = mop_affine (b, mop_matmul (b, query, parts[0], FALSE, TRUE),
+                                 mop_need_float (call, "KeyScale"), 0);
+  MopValue *weights =
+      mop_softmax (b, mop_add (b, scores, mop_narrow (b, parts[3], 2, present, present + 1)), -1);
   MopValue *y = mop_matmul (b, weights, parts[1], FALSE, FALSE);
 
-  return mop_kaldi_flatten (b, mop_get_bool (call, "OutputContext", FALSE) ? MOP_CONCAT (b, -1, y, weights) : y);
+  return mop_kaldi_flatten (
+      b, mop_get_bool (call, "OutputContext", FALSE) ? MOP_CONCAT (b, -1, y, weights) : y);
 }
 
 /* Each direction of a BLSTM leaves the arrays of the other unread. */
@@ -165,6 +188,7 @@ const MopTranslator mop_kaldi_cells[] = {
   { "LstmProjectedStreams", 1, lstm_projected },
   { "OutputGruNonlinearityComponent", 3, output_gru_nonlinearity },
   { "RecurrentComponent", 1, recurrent },
-  { "RestrictedAttentionComponent", 3, restricted_attention, .harmless = "StatsCount EntropyStats PosteriorStats" },
+  { "RestrictedAttentionComponent", 3, restricted_attention,
+    .harmless = "StatsCount EntropyStats PosteriorStats" },
   { NULL },
 };

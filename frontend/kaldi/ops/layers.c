@@ -14,7 +14,8 @@ mop_kaldi_vector (MopCall *call, const char *name)
 {
   const MopRawAttr *attr = mop_need_attr (call, name, MOP_RAW_TENSOR);
 
-  return attr ? mop_as_vector (call->b, mop_const (call->b, attr->tensor)) : mop_fail (call->b, "no vector");
+  return attr ? mop_as_vector (call->b, mop_const (call->b, attr->tensor))
+              : mop_fail (call->b, "no vector");
 }
 
 MopValue *
@@ -32,7 +33,8 @@ mop_kaldi_affine (MopBuilder *b, MopValue *x, MopValue *weights, MopValue *bias)
   MopValue *product = mop_matmul (b, x, weights, FALSE, TRUE);
 
   if (bias && mop_size_of (bias, 0) > 0 && mop_size_of (bias, 0) != mop_size_of (weights, 0))
-    return mop_fail (b, "the bias %s does not fit the weights %s", mop_type_text (b, bias), mop_type_text (b, weights));
+    return mop_fail (b, "the bias %s does not fit the weights %s", mop_type_text (b, bias),
+                     mop_type_text (b, weights));
   return bias && mop_size_of (bias, 0) > 0 ? mop_add (b, product, bias) : product;
 }
 
@@ -71,7 +73,9 @@ affine (MopBuilder *b, MopCall *call)
 
   if (mop_has_attr (call, "NumRepeats"))
     x = in_blocks (b, x, mop_size_of (weights, 1));
-  return mop_kaldi_flatten (b, mop_kaldi_affine (b, x, weights, mop_has_attr (call, bias) ? mop_kaldi_vector (call, bias) : NULL));
+  return mop_kaldi_flatten (
+      b, mop_kaldi_affine (b, x, weights,
+                           mop_has_attr (call, bias) ? mop_kaldi_vector (call, bias) : NULL));
 }
 
 static MopValue *
@@ -79,9 +83,12 @@ block_affine (MopBuilder *b, MopCall *call)
 {
   gint64 n_blocks = mop_need_int (call, "NumBlocks");
   MopValue *weights = mop_kaldi_matrix (call, "LinearParams");
-  MopValue *blocks = mop_reshape (b, weights, MOP_VECTOR (b, n_blocks, -1, mop_size_of (weights, 1)), FALSE);
-  MopValue *x = mop_permute (b, mop_kaldi_rows (b, mop_arg (call, 0), MOP_INTS (n_blocks, -1)), MOP_INTS (1, 0, 2));
-  MopValue *y = mop_kaldi_flatten (b, mop_permute (b, mop_matmul (b, x, blocks, FALSE, TRUE), MOP_INTS (1, 0, 2)));
+  MopValue *blocks =
+      mop_reshape (b, weights, MOP_VECTOR (b, n_blocks, -1, mop_size_of (weights, 1)), FALSE);
+  MopValue *x = mop_permute (b, mop_kaldi_rows (b, mop_arg (call, 0), MOP_INTS (n_blocks, -1)),
+                             MOP_INTS (1, 0, 2));
+  MopValue *y = mop_kaldi_flatten (
+      b, mop_permute (b, mop_matmul (b, x, blocks, FALSE, TRUE), MOP_INTS (1, 0, 2)));
 
   return mop_add (b, y, mop_kaldi_vector (call, "BiasParams"));
 }
@@ -91,15 +98,20 @@ dct (MopBuilder *b, MopCall *call)
 {
   gint64 size = mop_need_int (call, "DctDim"), kept = mop_get_int (call, "DctKeepDim", 0);
   gboolean reorder = mop_get_bool (call, "Reorder", FALSE);
-  MopValue *x = mop_kaldi_rows (b, mop_arg (call, 0), reorder ? MOP_INTS (size, -1) : MOP_INTS (-1, size));
+  MopValue *x =
+      mop_kaldi_rows (b, mop_arg (call, 0), reorder ? MOP_INTS (size, -1) : MOP_INTS (-1, size));
   MopValue *zero = mop_index (b, 0), *one = mop_index (b, 1);
   MopValue *n = mop_range (b, zero, mop_index (b, size), one, MOP_F64);
-  MopValue *k = mop_add_axes (b, mop_range (b, zero, mop_index (b, kept > 0 ? kept : size), one, MOP_F64), MOP_INTS (1));
-  MopValue *cosines = mop_cos (b, mop_multiply (b, k, mop_affine (b, n, G_PI / (gdouble) size, G_PI / 2 / (gdouble) size)));
-  MopValue *gains = mop_sqrt (b, mop_affine (b, mop_sign (b, k), 1 / (gdouble) size, 1 / (gdouble) size));
+  MopValue *k = mop_add_axes (
+      b, mop_range (b, zero, mop_index (b, kept > 0 ? kept : size), one, MOP_F64), MOP_INTS (1));
+  MopValue *cosines = mop_cos (
+      b, mop_multiply (b, k, mop_affine (b, n, G_PI / (gdouble)size, G_PI / 2 / (gdouble)size)));
+  MopValue *gains =
+      mop_sqrt (b, mop_affine (b, mop_sign (b, k), 1 / (gdouble)size, 1 / (gdouble)size));
   MopValue *basis = mop_materialize (b, mop_cast (b, mop_multiply (b, cosines, gains), MOP_F32));
 
-  return mop_kaldi_flatten (b, reorder ? mop_matmul (b, basis, x, FALSE, FALSE) : mop_matmul (b, x, basis, FALSE, TRUE));
+  return mop_kaldi_flatten (b, reorder ? mop_matmul (b, basis, x, FALSE, FALSE)
+                                       : mop_matmul (b, x, basis, FALSE, TRUE));
 }
 
 /* Scales and shifts */
@@ -112,22 +124,28 @@ by_blocks (MopBuilder *b, MopOp op, MopValue *x, MopValue *vector)
 
   if (size < 1 || width % size != 0)
     return mop_fail (b, "%s does not fit %s", mop_type_text (b, vector), mop_type_text (b, x));
-  return mop_build (b, op, (MopValue *[]){ x, mop_materialize (b, mop_tile (b, vector, MOP_VECTOR (b, width / size))) }, 2, NULL);
+  return mop_build (
+      b, op,
+      (MopValue *[]){ x, mop_materialize (b, mop_tile (b, vector, MOP_VECTOR (b, width / size))) },
+      2, NULL);
 }
 
 static MopValue *
 per_element (MopBuilder *b, MopCall *call)
 {
-  return by_blocks (b, call->row->variant, mop_arg (call, 0), mop_kaldi_vector (call, call->row->data));
+  return by_blocks (b, call->row->variant, mop_arg (call, 0),
+                    mop_kaldi_vector (call, call->row->data));
 }
 
 static MopValue *
 scale_and_offset (MopBuilder *b, MopCall *call)
 {
-  MopValue *scales = mop_kaldi_vector (call, "Scales"), *least = mop_scalar (b, MOP_F32, LEAST_SCALE);
+  MopValue *scales = mop_kaldi_vector (call, "Scales"),
+           *least = mop_scalar (b, MOP_F32, LEAST_SCALE);
   MopValue *size = mop_maximum (b, mop_abs (b, scales), least);
   MopValue *is_negative = mop_less (b, scales, mop_scalar (b, MOP_F32, 0));
-  MopValue *x = by_blocks (b, MOP_OP_Multiply, mop_arg (call, 0), mop_select (b, is_negative, mop_negative (b, size), size));
+  MopValue *x = by_blocks (b, MOP_OP_Multiply, mop_arg (call, 0),
+                           mop_select (b, is_negative, mop_negative (b, size), size));
 
   return by_blocks (b, MOP_OP_Add, x, mop_kaldi_vector (call, "Offsets"));
 }
@@ -135,8 +153,10 @@ scale_and_offset (MopBuilder *b, MopCall *call)
 static MopValue *
 batch_norm (MopBuilder *b, MopCall *call)
 {
-  MopValue *variance = mop_affine (b, mop_relu (b, mop_kaldi_vector (call, "StatsVar")), 1, mop_need_float (call, "Epsilon"));
-  MopValue *scale = mop_divide (b, mop_scalar (b, MOP_F32, mop_need_float (call, "TargetRms")), mop_sqrt (b, variance));
+  MopValue *variance = mop_affine (b, mop_relu (b, mop_kaldi_vector (call, "StatsVar")), 1,
+                                   mop_need_float (call, "Epsilon"));
+  MopValue *scale = mop_divide (b, mop_scalar (b, MOP_F32, mop_need_float (call, "TargetRms")),
+                                mop_sqrt (b, variance));
   MopValue *shift = mop_negative (b, mop_multiply (b, mop_kaldi_vector (call, "StatsMean"), scale));
 
   if (mop_need_float (call, "Count") == 0)
@@ -155,7 +175,8 @@ dropout_mask (MopBuilder *b, MopCall *call)
 {
   gdouble dropped = mop_need_float (call, "DropoutProportion");
 
-  return mop_full (b, MOP_VECTOR (b, 1, mop_need_int (call, "OutputDim")), MOP_F32, mop_get_bool (call, "Continuous", FALSE) ? 1 : 1 - dropped);
+  return mop_full (b, MOP_VECTOR (b, 1, mop_need_int (call, "OutputDim")), MOP_F32,
+                   mop_get_bool (call, "Continuous", FALSE) ? 1 : 1 - dropped);
 }
 
 static MopValue *
@@ -165,7 +186,9 @@ constant (MopBuilder *b, MopCall *call)
 
   if (call->n_args == 0)
     return row;
-  return mop_broadcast (b, row, MOP_CONCAT (b, 0, mop_sizes (b, mop_arg (call, 0), MOP_INTS (0)), MOP_VECTOR (b, 1)), MOP_BROADCAST_BIDIRECTIONAL);
+  return mop_broadcast (
+      b, row, MOP_CONCAT (b, 0, mop_sizes (b, mop_arg (call, 0), MOP_INTS (0)), MOP_VECTOR (b, 1)),
+      MOP_BROADCAST_BIDIRECTIONAL);
 }
 
 /* Nonlinearities */
@@ -229,16 +252,20 @@ normalize (MopBuilder *b, MopCall *call)
   gdouble rms = mop_get_float (call, "TargetRms", 1);
   MopValue *x = in_blocks (b, mop_arg (call, 0), size);
   MopValue *square = mop_reduce_mean (b, mop_multiply (b, x, x), MOP_VECTOR (b, -1), TRUE);
-  MopValue *spread = mop_sqrt (b, mop_maximum (b, square, mop_scalar_like (b, x, LEAST_SQUARE * rms * rms)));
+  MopValue *spread =
+      mop_sqrt (b, mop_maximum (b, square, mop_scalar_like (b, x, LEAST_SQUARE * rms * rms)));
   MopValue *y = mop_affine (b, mop_divide (b, x, spread), rms, 0);
 
-  return mop_kaldi_flatten (b, mop_get_bool (call, "AddLogStddev", FALSE) ? MOP_CONCAT (b, -1, y, mop_log (b, spread)) : y);
+  return mop_kaldi_flatten (b, mop_get_bool (call, "AddLogStddev", FALSE)
+                                   ? MOP_CONCAT (b, -1, y, mop_log (b, spread))
+                                   : y);
 }
 
 static MopValue *
 length_norm (MopBuilder *b, MopCall *call)
 {
-  return mop_divide (b, mop_arg (call, 0), mop_reduce_l2 (b, mop_arg (call, 0), MOP_VECTOR (b, 1), TRUE));
+  return mop_divide (b, mop_arg (call, 0),
+                     mop_reduce_l2 (b, mop_arg (call, 0), MOP_VECTOR (b, 1), TRUE));
 }
 
 /* Reductions */
@@ -252,42 +279,51 @@ mop_kaldi_reduce (MopBuilder *b, MopOp op, MopValue *x, gint64 axis)
 static MopValue *
 pnorm (MopBuilder *b, MopCall *call)
 {
-  MopValue *groups = mop_kaldi_rows (b, mop_arg (call, 0), MOP_INTS (mop_need_int (call, "OutputDim"), -1));
+  MopValue *groups =
+      mop_kaldi_rows (b, mop_arg (call, 0), MOP_INTS (mop_need_int (call, "OutputDim"), -1));
   gdouble p = mop_get_float (call, "P", 2);
 
   if (p == 2 || isinf (p))
-    return mop_kaldi_reduce (b, p == 2 ? MOP_OP_ReduceL2 : MOP_OP_ReduceMax, p == 2 ? groups : mop_abs (b, groups), 2);
+    return mop_kaldi_reduce (b, p == 2 ? MOP_OP_ReduceL2 : MOP_OP_ReduceMax,
+                             p == 2 ? groups : mop_abs (b, groups), 2);
   if (!(p > 0))
     return mop_refuse (b, "p is %g", p);
-  return raise_magnitude (b, mop_kaldi_reduce (b, MOP_OP_ReduceSum, raise_magnitude (b, groups, p), 2), 1 / p);
+  return raise_magnitude (
+      b, mop_kaldi_reduce (b, MOP_OP_ReduceSum, raise_magnitude (b, groups, p), 2), 1 / p);
 }
 
 static MopValue *
 maxout (MopBuilder *b, MopCall *call)
 {
-  return mop_kaldi_reduce (b, MOP_OP_ReduceMax, mop_kaldi_rows (b, mop_arg (call, 0), MOP_INTS (mop_need_int (call, "OutputDim"), -1)), 2);
+  return mop_kaldi_reduce (
+      b, MOP_OP_ReduceMax,
+      mop_kaldi_rows (b, mop_arg (call, 0), MOP_INTS (mop_need_int (call, "OutputDim"), -1)), 2);
 }
 
 /* Combines blocks of the size that the row's attribute gives, element by element. */
 static MopValue *
 across_blocks (MopBuilder *b, MopCall *call)
 {
-  MopValue *blocks = mop_kaldi_rows (b, mop_arg (call, 0), MOP_INTS (-1, mop_need_int (call, call->row->data)));
+  MopValue *blocks =
+      mop_kaldi_rows (b, mop_arg (call, 0), MOP_INTS (-1, mop_need_int (call, call->row->data)));
 
-  return mop_affine (b, mop_kaldi_reduce (b, call->row->variant, blocks, 1), mop_get_float (call, "Scale", 1), 0);
+  return mop_affine (b, mop_kaldi_reduce (b, call->row->variant, blocks, 1),
+                     mop_get_float (call, "Scale", 1), 0);
 }
 
 /* The frames have been appended. The last columns of each are the same, and are kept once. */
 static MopValue *
 splice (MopBuilder *b, MopCall *call)
 {
-  gint64 width = mop_need_int (call, "InputDim"), varying = width - mop_get_int (call, "ConstComponentDim", 0);
+  gint64 width = mop_need_int (call, "InputDim"),
+         varying = width - mop_get_int (call, "ConstComponentDim", 0);
   MopValue *x = mop_arg (call, 0);
 
   if (varying == width)
     return x;
 
-  MopValue *spliced = mop_kaldi_flatten (b, mop_narrow (b, mop_kaldi_rows (b, x, MOP_INTS (-1, width)), 2, 0, varying));
+  MopValue *spliced = mop_kaldi_flatten (
+      b, mop_narrow (b, mop_kaldi_rows (b, x, MOP_INTS (-1, width)), 2, 0, varying));
 
   return MOP_CONCAT (b, 1, spliced, mop_narrow (b, x, 1, varying, width));
 }
@@ -320,7 +356,8 @@ const MopTranslator mop_kaldi_layers[] = {
   { "FixedBiasComponent", 2, PLUS ("Bias") },
   { "FixedLinearComponent", 2, affine, .data = "CuMatrix" },
   { "FixedScaleComponent", 2, TIMES ("Scales") },
-  { "GeneralDropoutComponent", 3, SAME, .harmless = "BlockDim TimePeriod DropoutProportion SpecAugment* Continuous" },
+  { "GeneralDropoutComponent", 3, SAME,
+    .harmless = "BlockDim TimePeriod DropoutProportion SpecAugment* Continuous" },
   { "HiddenSoftmax", 1, softmax },
   { "LengthNormComponent", 1, length_norm },
   { "LinearComponent", 3, affine, .data = "Params" },
