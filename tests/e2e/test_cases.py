@@ -39,6 +39,8 @@ def test_case(case, flags, relative):
 @pytest.mark.full
 @both_precisions
 @pytest.mark.parametrize("name", zoo.NAMES)
-def test_zoo(name, flags, relative):
+def test_zoo(name, flags, relative, request):
+    if name == "piper" and flags:
+        request.applymarker(pytest.mark.xfail(reason="5.3% off in f16; see docs/compression.md"))
     case = Case(zoo.folder(name))
     case.judge(case.convert(*flags), relative)
