@@ -28,6 +28,20 @@ mop_ir_sink_start (MopElement *element, GError **error)
   return FALSE;
 }
 
+/* In a batch, a .bin with no .xml may hold the weights of a model that has not been read yet. */
+static gboolean
+check_is_ours (const MopIrSink *self, const char *path, const char *bin_path, GError **error)
+{
+  if (!strstr (self->location, "{name}") || !g_file_test (bin_path, G_FILE_TEST_EXISTS)
+      || g_file_test (path, G_FILE_TEST_EXISTS))
+    return TRUE;
+  g_set_error (error, G_IO_ERROR, G_IO_ERROR_EXISTS,
+               "'%s' is not part of an earlier IR, and may be another model's weights; remove it "
+               "or write to another place",
+               bin_path);
+  return FALSE;
+}
+
 static gboolean
 mop_ir_sink_render (MopIrSink *self, MopGraph *graph, GError **error)
 {
@@ -45,6 +59,7 @@ mop_ir_sink_render (MopIrSink *self, MopGraph *graph, GError **error)
 
   g_autofree char *bin_path = mop_ir_get_bin_path (path);
   return mop_sink_claim_path (MOP_SINK (self), graph, bin_path, error)
+         && check_is_ours (self, path, bin_path, error)
          && mop_ir_save (named, path, self->sync, &work, error);
 }
 

@@ -98,6 +98,12 @@ def test_an_earlier_output_is_not_taken_for_weights(tmp_path):
     onnx.save(dense(), tmp_path / "a.onnx")
     onnx.save(dense(), tmp_path / "b.onnx", save_as_external_data=True, location="a.bin")
     line = f"multifilesrc pattern=*.onnx ! {CONVERT} ! irsink location={{name}}.xml"
+    weights = (tmp_path / "a.bin").read_bytes()
+    assert "may be another model's weights" in launch(tmp_path, line, status=1).stderr
+    assert (tmp_path / "a.bin").read_bytes() == weights
+    assert not (tmp_path / "a.xml").exists()
+
+    (tmp_path / "a.xml").touch()
     assert "is also the output of a.onnx" in launch(tmp_path, line, status=1).stderr
     assert not (tmp_path / "b.xml").exists()
 
