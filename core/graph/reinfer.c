@@ -26,21 +26,13 @@ static gboolean
 widen (MopNode *parameter, const MopValue *next)
 {
   const MopValue *carried = &parameter->outputs[0];
-  gboolean widened =
-      mop_rank (carried) != MOP_UNKNOWN_RANK && mop_rank (carried) != mop_rank (next);
   MopShapeBuffer shape;
 
-  mop_shape_buffer_init (&shape, widened ? MOP_ANY_SHAPE : carried->shape);
-  for (gint i = 0; i < shape.rank; i++)
-    if (mop_dim_of (next, i).min < shape.dims[i].min
-        || mop_dim_of (next, i).max > shape.dims[i].max)
-      {
-        shape.dims[i] = mop_dim_any ();
-        widened = TRUE;
-      }
-  if (widened)
-    retype_parameter (parameter, carried->dtype, mop_shape_of_buffer (&shape));
-  return widened;
+  mop_shape_buffer_init (&shape, carried->shape);
+  if (!mop_shape_buffer_widen (&shape, next->shape))
+    return FALSE;
+  retype_parameter (parameter, carried->dtype, mop_shape_of_buffer (&shape));
+  return TRUE;
 }
 
 void

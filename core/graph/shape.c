@@ -43,6 +43,25 @@ mop_shape_buffer_extend (MopShapeBuffer *buffer, MopShape shape)
 }
 
 gboolean
+mop_shape_buffer_widen (MopShapeBuffer *buffer, MopShape shape)
+{
+  gboolean changed = FALSE;
+
+  if (buffer->rank != shape.rank)
+    {
+      changed = buffer->rank != MOP_UNKNOWN_RANK;
+      buffer->rank = MOP_UNKNOWN_RANK;
+    }
+  for (gint i = 0; i < buffer->rank; i++)
+    if (shape.dims[i].min < buffer->dims[i].min || shape.dims[i].max > buffer->dims[i].max)
+      {
+        buffer->dims[i] = mop_dim_any ();
+        changed = TRUE;
+      }
+  return changed;
+}
+
+gboolean
 mop_shape_is_static (MopShape shape)
 {
   for (gint i = 0; i < shape.rank; i++)

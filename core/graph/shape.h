@@ -56,6 +56,8 @@ MOP_API void mop_shape_buffer_init_rank (MopShapeBuffer *buffer, gint64 rank);
 /* Both leave an unknown rank unknown; extending by an unknown rank makes it so. */
 MOP_API void mop_shape_buffer_append (MopShapeBuffer *buffer, MopDim dim);
 MOP_API void mop_shape_buffer_extend (MopShapeBuffer *buffer, MopShape shape);
+/* Opens up the axes that @shape does not fit. Returns whether there were any. */
+MOP_API gboolean mop_shape_buffer_widen (MopShapeBuffer *buffer, MopShape shape);
 
 MOP_API gboolean mop_shape_is_static (MopShape shape);
 MOP_API gboolean mop_shape_is_fixed (MopShape shape);

@@ -1,5 +1,5 @@
 #include "core/graph/idioms.h"
-#include "core/ops/infer.h"
+#include "core/ops/checks.h"
 
 #define LARGEST_STEP ((gint64)G_MAXINT32)
 
@@ -201,8 +201,7 @@ pool_infer (MopBuilder *b, MopNode *node, MopInts kernel, const MopInts *dilatio
 static void
 output_indices (MopBuilder *b, MopNode *node, MopDType dtype)
 {
-  if (dtype != MOP_I64 && dtype != MOP_I32)
-    mop_infer_fail (b, node, "indices are i32 or i64, not %s", mop_dtype_name (dtype));
+  mop_check_index_type (b, node, dtype);
   mop_infer_output (b, node, 1, dtype, node->outputs[0].shape);
 }
 

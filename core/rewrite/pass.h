@@ -45,8 +45,6 @@ typedef struct _MopPassRun MopPassRun;
 
 /* Asks leave for one edit, and counts it; FALSE once `max-rewrites` is spent. */
 MOP_API gboolean mop_pass_run_may_edit (MopPassRun *run, const MopNode *node);
-/* Whether the graph is the body of a branch or loop. Bodies are visited before their owners. */
-MOP_API gboolean mop_pass_run_in_body (const MopPassRun *run);
 
 /* The `data` of the pass that is running. */
 MOP_API gpointer mop_pass_run_get_data (const MopPassRun *run);

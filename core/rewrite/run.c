@@ -13,7 +13,6 @@ struct _MopPassRun
   const MopPassInfo *pass;
   MopPassOptions *options;
   gboolean logging;
-  guint depth;
 
   GPtrArray *patterns; /* one for each rule */
   MopOpSet roots;
@@ -55,12 +54,6 @@ mop_pass_run_may_edit (MopPassRun *run, const MopNode *node)
     run->options->rewrites_left--;
   log_node (run, node, "rewritten", "");
   return TRUE;
-}
-
-gboolean
-mop_pass_run_in_body (const MopPassRun *run)
-{
-  return run->depth > 0;
 }
 
 gpointer
@@ -214,12 +207,10 @@ run_on_bodies (MopPassRun *run, MopGraph *graph, GError **error)
 {
   MopGraph *body;
 
-  run->depth++;
   MOP_FOREACH_NODE (node, graph)
     for (guint i = 0; (body = mop_node_get_body (node, i)); i++)
       if (!run_on_graph (run, body, error))
         return FALSE;
-  run->depth--;
   return TRUE;
 }
 

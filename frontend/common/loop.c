@@ -25,26 +25,6 @@ as_row (MopCall *call, MopValue *slice)
   return mop_add_axes (call->b, mop_import (call, slice), MOP_INTS (0));
 }
 
-/* Makes @buffer cover @shape too. Returns whether that changed it. */
-static gboolean
-widen (MopShapeBuffer *buffer, MopShape shape)
-{
-  gboolean changed = FALSE;
-
-  if (buffer->rank != shape.rank)
-    {
-      changed = buffer->rank != MOP_UNKNOWN_RANK;
-      buffer->rank = MOP_UNKNOWN_RANK;
-    }
-  for (gint i = 0; i < buffer->rank; i++)
-    if (shape.dims[i].min < buffer->dims[i].min || shape.dims[i].max > buffer->dims[i].max)
-      {
-        buffer->dims[i] = mop_dim_any ();
-        changed = TRUE;
-      }
-  return changed;
-}
-
 /* A size that is not fixed may differ from turn to turn, whatever it equals in the first. */
 static MopValue *
 add_carried (MopBody *body, MopDType dtype, MopShapeBuffer shape)
@@ -100,7 +80,8 @@ build_body (const Loop *loop, MopBody *body)
       gboolean changed = FALSE;
 
       for (guint i = 0; i < loop->first->len && results->len > 0; i++)
-        changed |= widen (&loop->shapes[i], ((MopValue *)results->pdata[1 + i])->shape);
+        changed |=
+            mop_shape_buffer_widen (&loop->shapes[i], ((MopValue *)results->pdata[1 + i])->shape);
       if (!changed)
         return mop_body_finish (body, loop->call, results);
       mop_body_clear (body);

@@ -57,8 +57,7 @@ check_identifier (MopStorage *storage, GError **error)
 {
   char head[8];
 
-  if (storage && mop_storage_read (storage, 0, sizeof head, head, NULL)
-      && memcmp (head + 4, "TFL3", 4) == 0)
+  if (mop_storage_read (storage, 0, sizeof head, head, NULL) && memcmp (head + 4, "TFL3", 4) == 0)
     return TRUE;
   g_set_error_literal (error, MOP_ERROR, MOP_ERROR_INVALID,
                        "it is not a TensorFlow Lite model: the identifier TFL3 is missing");
