@@ -3,7 +3,7 @@
 
 #include "frontend/caffe/caffe.h"
 #include "frontend/caffe/caffe.pb-c.h"
-#include "frontend/common/proto-text.h"
+#include "frontend/common/proto/text.h"
 
 typedef struct
 {

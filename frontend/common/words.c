@@ -1,6 +1,6 @@
 #include "frontend/common/words.h"
 
-#include "frontend/common/proto-text.h"
+#include "frontend/common/proto/text.h"
 
 static gboolean
 to_int (const char *word, gint64 *value)

@@ -1,7 +1,7 @@
 /* MXNet: telling its two files apart, and finding one from the other. */
 #include "core/suffix.h"
 #include "frontend/common/companion.h"
-#include "frontend/common/driver.h"
+#include "frontend/common/driver/driver.h"
 #include "frontend/mxnet/reader.h"
 
 static gboolean

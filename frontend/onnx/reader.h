@@ -2,7 +2,7 @@
 #pragma once
 
 #include "frontend/common/format.h"
-#include "frontend/common/proto.h"
+#include "frontend/common/proto/proto.h"
 #include "frontend/onnx/onnx.h"
 #include "frontend/onnx/onnx.pb-c.h"
 

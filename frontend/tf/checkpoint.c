@@ -1,6 +1,6 @@
 /* Checkpoints: PREFIX.index says where in the shards PREFIX.data-I-of-N each variable lies. A shard
  * is opened when a variable in it is first asked for, and read when the IR is written. */
-#include "frontend/common/proto-text.h"
+#include "frontend/common/proto/text.h"
 #include "frontend/tf/reader.h"
 
 struct _MopTfCheckpoint

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "frontend/common/format.h"
-#include "frontend/common/proto.h"
+#include "frontend/common/proto/proto.h"
 #include "frontend/tf/tf.h"
 #include "frontend/tf/tf.pb-c.h"
 

@@ -3,7 +3,7 @@
  * A footer points to a block whose values point to the blocks of entries. In a block, each key
  * gives the length of what it shares with the one before it, then the rest.
  */
-#include "frontend/common/proto-private.h"
+#include "frontend/common/proto/private.h"
 #include "frontend/tf/reader.h"
 
 #define FOOTER_SIZE 48

@@ -1,7 +1,7 @@
 /* Protobuf's text format, read by the schema of ONNX's attributes. */
 #include <math.h>
 
-#include "frontend/common/proto-text.h"
+#include "frontend/common/proto/text.h"
 #include "frontend/onnx/onnx.pb-c.h"
 
 static const MopProtoSpanType spans[] = {

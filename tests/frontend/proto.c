@@ -1,4 +1,4 @@
-#include "frontend/common/proto.h"
+#include "frontend/common/proto/proto.h"
 #include "frontend/onnx/onnx.pb-c.h"
 
 #define OPEN(bytes) open_bytes (bytes, sizeof (bytes) - 1)

@@ -4,7 +4,7 @@
  * results. Telling those apart leaves the Loop that one would have written: a number of turns,
  * constant weights, and outputs that the runtime concatenates.
  */
-#include "frontend/common/body.h"
+#include "frontend/common/driver/body.h"
 #include "frontend/tf/ops/lists.h"
 
 typedef enum

@@ -1,5 +1,5 @@
 /* Tensors whose elements are a field of a protobuf message. */
-#include "frontend/common/proto-private.h"
+#include "frontend/common/proto/private.h"
 
 /* Shapes, axes and scalars, which translation will ask for. */
 #define MAX_EAGER_SIZE 512

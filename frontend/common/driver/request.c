@@ -1,4 +1,4 @@
-#include "frontend/common/request.h"
+#include "frontend/common/driver/request.h"
 #include "core/layout.h"
 
 #include <errno.h>

@@ -1,7 +1,7 @@
 /* Gives a raw model the inputs and outputs that the user asks for. */
 #include "core/layout.h"
-#include "frontend/common/places.h"
-#include "frontend/common/request.h"
+#include "frontend/common/driver/places.h"
+#include "frontend/common/driver/request.h"
 
 /* A place that is to become an input or a constant. */
 typedef struct

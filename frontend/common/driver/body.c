@@ -1,5 +1,5 @@
 /* The bodies of branches and loops, and the values that they take from around them. */
-#include "frontend/common/body.h"
+#include "frontend/common/driver/body.h"
 
 void
 mop_body_init (MopBody *self, const MopCall *outer, MopCall *inner)

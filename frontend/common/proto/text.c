@@ -1,10 +1,10 @@
-#include "frontend/common/proto-text.h"
+#include "frontend/common/proto/text.h"
 
 #include <errno.h>
 
 #include "core/suggest.h"
-#include "frontend/common/proto-private.h"
-#include "frontend/common/proto-text-lexer.h"
+#include "frontend/common/proto/lexer.h"
+#include "frontend/common/proto/private.h"
 
 #define MAX_BINARY_SIZE ((guint64)4 << 30)
 

@@ -12,7 +12,7 @@
 #pragma once
 
 #include "core/tensor/tensor.h"
-#include "frontend/common/wire.pb-c.h"
+#include "frontend/common/proto/wire.pb-c.h"
 
 typedef struct _MopProto MopProto;
 

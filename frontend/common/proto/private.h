@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/arena.h"
-#include "frontend/common/proto.h"
+#include "frontend/common/proto/proto.h"
 
 #define MOP_PROTO_MAX_VARINT_SIZE 10
 #define MOP_PROTO_MAX_DEPTH 100

@@ -1,5 +1,5 @@
 /* The list of formats, and the rows of each. */
-#include "frontend/common/driver.h"
+#include "frontend/common/driver/driver.h"
 #include "frontend/formats.h"
 
 #define DECLARE_FORMAT(name) extern const MopFormat mop_##name##_format;

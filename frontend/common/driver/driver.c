@@ -1,6 +1,6 @@
 /* From a file to a graph: read, cut, translate. */
-#include "frontend/common/driver.h"
-#include "frontend/common/detect.h"
+#include "frontend/common/driver/driver.h"
+#include "frontend/common/driver/detect.h"
 
 static MopItem
 add_input (MopBuilder *b, MopRawModel *model, const MopRawPort *port)

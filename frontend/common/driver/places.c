@@ -1,4 +1,4 @@
-#include "frontend/common/places.h"
+#include "frontend/common/driver/places.h"
 #include "core/suggest.h"
 
 gboolean

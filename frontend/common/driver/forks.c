@@ -3,7 +3,7 @@
  * The runtime cannot compile those. But usually the rest of the model only makes sense after one of
  * the sides, and so a run that succeeds never takes the other. Translating the model with each side
  * in turn finds that out. */
-#include "frontend/common/driver.h"
+#include "frontend/common/driver/driver.h"
 
 /* How many nodes the trials may translate in all. */
 #define MAX_EFFORT 2000000

@@ -1,5 +1,5 @@
 /* Tells a model's format from its contents, and names the files that people mistake for models. */
-#include "frontend/common/detect.h"
+#include "frontend/common/driver/detect.h"
 
 #include "core/suffix.h"
 

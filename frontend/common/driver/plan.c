@@ -1,5 +1,5 @@
 /* Finds the nodes that a graph's outputs need, and orders them as close to the file as it can. */
-#include "frontend/common/driver.h"
+#include "frontend/common/driver/driver.h"
 
 typedef enum
 {

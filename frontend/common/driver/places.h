@@ -1,7 +1,7 @@
 /* The places in a model that a user can name. */
 #pragma once
 
-#include "frontend/common/driver.h"
+#include "frontend/common/driver/driver.h"
 
 typedef struct
 {

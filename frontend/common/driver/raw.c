@@ -1,4 +1,4 @@
-#include "frontend/common/driver.h"
+#include "frontend/common/driver/driver.h"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>

@@ -1,4 +1,4 @@
-#include "frontend/common/body.h"
+#include "frontend/common/driver/body.h"
 
 #define MAX_UNROLLED_TURNS 10000
 

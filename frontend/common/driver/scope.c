@@ -1,5 +1,5 @@
 /* Translates one raw graph, node by node. */
-#include "frontend/common/driver.h"
+#include "frontend/common/driver/driver.h"
 
 /* How many nodes functions and unrolled loops may add to those that the file holds. */
 #define MAX_EXPANSION 2000000

@@ -1,5 +1,5 @@
 /* A translator's attributes. */
-#include "frontend/common/driver.h"
+#include "frontend/common/driver/driver.h"
 
 static const char *const kind_names[] = {
   [MOP_RAW_INTS] = "integers", [MOP_RAW_FLOATS] = "numbers",

@@ -1,5 +1,5 @@
 /* A translator's operands and outputs. */
-#include "frontend/common/driver.h"
+#include "frontend/common/driver/driver.h"
 #include "frontend/common/lower/casting.h"
 
 MopItem

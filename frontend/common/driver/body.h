@@ -1,7 +1,7 @@
 /* What branches and loops share. */
 #pragma once
 
-#include "frontend/common/driver.h"
+#include "frontend/common/driver/driver.h"
 
 /* Starts a body of the node that @outer translates, and makes @inner stand inside it. */
 void mop_body_init (MopBody *self, const MopCall *outer, MopCall *inner);

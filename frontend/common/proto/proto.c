@@ -1,4 +1,4 @@
-#include "frontend/common/proto-private.h"
+#include "frontend/common/proto/private.h"
 
 #define WINDOW_SIZE ((gsize)32 << 10)
 /* After a jump over weights the next jump is near, so less is read. */

@@ -1,5 +1,5 @@
 /* Names every op that a model needs and no translator has. */
-#include "frontend/common/driver.h"
+#include "frontend/common/driver/driver.h"
 
 /* More kinds than this mean that the file is not what its reader took it for. */
 #define MAX_LISTED 100

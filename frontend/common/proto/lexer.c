@@ -1,4 +1,4 @@
-#include "frontend/common/proto-text-lexer.h"
+#include "frontend/common/proto/lexer.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 /* The longest escape: \UXXXXXXXX. */

@@ -8,7 +8,7 @@
  */
 #pragma once
 
-#include "frontend/common/proto.h"
+#include "frontend/common/proto/proto.h"
 
 /* What a mop.wire.Span stands for. One that is not listed is a string of bytes. */
 typedef struct

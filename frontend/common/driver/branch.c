@@ -1,4 +1,4 @@
-#include "frontend/common/body.h"
+#include "frontend/common/driver/body.h"
 
 /* One side of a branch. */
 typedef struct
