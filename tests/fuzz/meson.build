@@ -1,7 +1,8 @@
 # The library is instrumented through c_args, as `./dev fuzz` does it. Without the option the
 # targets keep their compile command, which clang-tidy needs.
 fuzz_targets = static_library('fuzz-targets',
-  'targets.c', '../../tools/convert/arguments.c', '../../tools/convert/flags.c', '../../tools/convert/line.c',
+  'mutator.c', 'targets.c',
+  '../../tools/convert/arguments.c', '../../tools/convert/flags.c', '../../tools/convert/line.c',
   dependencies: internal_dep,
   build_by_default: false,
 )

@@ -1,13 +1,11 @@
 /* libFuzzer's targets, of which $MOP_FUZZ_TARGET names one. Nothing here writes a file. */
 #include "frontend/common/format.h"
 #include "mop/mop.h"
+#include "tests/fuzz/bundle.h"
 #include "tools/convert/line.h"
 
 #include <stdint.h>
 
-/* A model is its files, the main one first. Each is this mark, a line with its name, and its bytes;
- * the first mark is left out. */
-#define MARK "\n-- file "
 /* Output past this size fails as on a full disk, so that a large constant does not end the run. */
 #define MAX_OUTPUT_SIZE (4 << 20)
 
@@ -29,18 +27,17 @@ static MopModelFile *
 unbundle (const char *data, gsize size)
 {
   MopModelFile *model = NULL;
+  const char *end = data + size;
 
-  for (const char *end = data + size, *body; (body = memchr (data, '\n', end - data));)
+  for (BundledFile file; bundle_next (&data, end, &file);)
     {
-      const char *mark = memmem (body + 1, end - body - 1, MARK, strlen (MARK));
-      g_autofree char *name = g_strndup (data, body - data);
-      g_autoptr (GBytes) bytes = g_bytes_new (body + 1, (mark ? mark : end) - body - 1);
+      g_autofree char *name = g_strndup (file.name, file.body - file.name - 1);
+      g_autoptr (GBytes) bytes = g_bytes_new (file.body, file.end - file.body);
 
       if (!model)
         model = mop_model_file_new_for_bytes (name, bytes);
       else if (*name && !strstr (name, "..") && !g_path_is_absolute (name))
         mop_model_file_add_sibling (model, name, bytes);
-      data = mark ? mark + strlen (MARK) : end;
     }
   return model;
 }
