@@ -21,3 +21,4 @@ foreach path : c_tests
 endforeach
 
 shared_module('wrong-pass', 'e2e/wrong-pass.c', dependencies: mop_dep)
+executable('run-line', 'bench/run-line.c', dependencies: mop_dep)

@@ -3,8 +3,9 @@
 def run(options: Options) -> Iterator[Table]
 """
 
-from bench.commands import copy, engine, mop_convert, ovc
-from bench.measure import Command, Measurement, Options, interleave, scratch
+from bench.commands import engine, from_c, from_python, mop_convert, mop_launch, ovc
+from bench.measure import Command, Measurement, interleave, scratch
+from bench.models import Options
 from bench.table import Table, megabytes, seconds, times
 
 __all__ = [
@@ -12,11 +13,13 @@ __all__ = [
     "Measurement",
     "Options",
     "Table",
-    "copy",
     "engine",
+    "from_c",
+    "from_python",
     "interleave",
     "megabytes",
     "mop_convert",
+    "mop_launch",
     "ovc",
     "scratch",
     "seconds",

@@ -9,8 +9,8 @@ import re
 from importlib.metadata import version
 from pathlib import Path
 
-import zoo.tf
 from bench import Options, sections
+from bench.models import NAMES
 
 
 def describe_machine() -> str:
@@ -30,9 +30,8 @@ def main() -> None:
     models = arguments.models.split(",") if arguments.models else []
     if unknown := set(arguments.sections) - set(names):
         parser.error(f"no section {', '.join(unknown)}; there are {', '.join(names)}")
-    known = (*zoo.NAMES, *zoo.tf.NAMES)
-    if unknown := set(models) - set(known):
-        parser.error(f"no model {', '.join(unknown)}; there are {', '.join(known)}")
+    if unknown := set(models) - set(NAMES):
+        parser.error(f"no model {', '.join(unknown)}; there are {', '.join(NAMES)}")
     if arguments.repeats < 1:
         parser.error("--repeats must be at least 1")
 

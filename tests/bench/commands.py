@@ -4,7 +4,8 @@ import sys
 from pathlib import Path
 
 from bench.measure import Command
-from harness import program
+from harness import BUILD, program
+from harness.bindings import PYTHON, binding_environment
 
 ENGINE = """
 import sys, time, openvino
@@ -13,6 +14,28 @@ start = time.perf_counter()
 openvino.save_model(core.read_model(sys.argv[1]), "model.xml", sys.argv[2] == "True")
 print(time.perf_counter() - start)
 """
+SCRIPT = """
+import sys, time, gi
+gi.require_version("Mop", "1.0")
+from gi.repository import Gio
+start = time.perf_counter()
+from gi.repository import Mop
+Mop.parse_launchv(sys.argv[1:]).run()
+print(time.perf_counter() - start)
+"""
+
+
+def mop_launch(*words: str) -> Command:
+    return Command([program("mop-launch"), *words])
+
+
+def from_c(*words: str) -> Command:
+    return Command([BUILD / "tests/run-line", *words], times_itself=True)
+
+
+def from_python(*words: str) -> Command:
+    environment = [f"{name}={value}" for name, value in binding_environment().items()]
+    return Command(["env", *environment, PYTHON, "-c", SCRIPT, *words], times_itself=True)
 
 
 def mop_convert(model: Path, *flags: str) -> Command:
@@ -27,8 +50,3 @@ def ovc(model: Path, *, half: bool) -> Command:
 def engine(model: Path, *, half: bool) -> Command:
     """What ovc does, less Python's start and imports."""
     return Command([sys.executable, "-c", ENGINE, model, str(half)], times_itself=True)
-
-
-def copy(model: Path) -> Command:
-    """The model and its external data, which has the same stem."""
-    return Command(["cp", *sorted(model.parent.glob(f"{model.stem}.*")), "."])

@@ -14,17 +14,6 @@ import zoo
 
 
 @dataclass(frozen=True)
-class Options:
-    repeats: int
-    chosen: Sequence[str]
-
-    def models(self, *default: str) -> Iterator[tuple[str, Path]]:
-        """The name and the file of each model that the user chose, or else of these."""
-        for name in self.chosen or default:
-            yield name, zoo.folder(name) / "model.onnx"
-
-
-@dataclass(frozen=True)
 class Command:
     """A process that writes into its working directory."""
 

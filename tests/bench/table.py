@@ -31,7 +31,7 @@ def seconds(value: float) -> str:
 
 
 def megabytes(size: float) -> str:
-    return f"{size / 1e6:,.0f} MB"
+    return f"{size / 1e6:,.0f} MB" if size >= 1e6 else f"{size / 1e3:.0f} KB"
 
 
 def times(ratio: float) -> str:

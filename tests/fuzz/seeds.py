@@ -14,6 +14,8 @@ from typing import Any
 
 import pytest
 
+import zoo
+
 MARK = b"\n-- file "
 MAX_SIZE = 32 << 10
 FORMATS = {
@@ -71,6 +73,9 @@ def record(command: Sequence[str], cwd: Path | None, **options: Any) -> Any:
 
 @pytest.fixture(autouse=True, scope="session")
 def recorder() -> Iterator[None]:
+    # The full tests leave a small model of each TensorFlow and TFLite op in the cache.
+    for model in zoo.cache().glob("tf*-ops-*/**/model.*"):
+        keep_model(model)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("harness.programs.subprocess", SimpleNamespace(run=record))
         yield

@@ -1,37 +1,51 @@
 """The time and memory that a conversion takes, beside ovc, its bare engine and cp."""
 
-import statistics
+from collections import defaultdict
 from collections.abc import Iterator
-from pathlib import Path
-
-import onnx
+from statistics import geometric_mean
 
 import bench
 from bench import Options, Table, megabytes, seconds, times
+from bench.models import BUDGET, budget
 
-MODELS = ("resnet50", "mobilenet-v3", "shufflenet-v2", "vgg16", "bert-base", "minilm")
-HEADER = ("Model", "Size", "Nodes", "Mop", "cp", "Budget", "Engine", "ovc", "Engine / Mop")
-HEADER_OF_MEMORY = ("Mop RSS", "Engine RSS", "ovc RSS")
+MODELS = (
+    "sample",
+    "bilstm",
+    "shufflenet-v2",
+    "mobilevit",
+    "llama-80-layers",
+    "mobilenet-v3",
+    "densenet-dynamo",
+    "piper",
+    "minilm",
+    "resnet50",
+    "convnext-dynamo",
+    "detr",
+    "whisper",
+    "bert-base",
+    "vgg16",
+    "gpt2-dynamo",
+    "external-4gb",
+)
+HEADER = ("Model", "Size", "Nodes", "Mop", "cp", "Budget", "Engine", "ovc")
+RATIOS = ("Engine / Mop", "ovc / Mop")
 
 
-def budget(copying: float, nodes: int) -> float:
-    return 1.25 * copying + 5e-3 + 5e-6 * nodes
-
-
-def compare(title: str, models: list[tuple[str, Path]], repeats: int, *, half: bool) -> Table:
-    table = Table(title, HEADER + HEADER_OF_MEMORY)
-    ratios = []
-    for name, model in models:
-        nodes = len(onnx.load(model, load_external_data=False).graph.node)
+def compare(title: str, options: Options, *, half: bool) -> Table:
+    table = Table(title, (*HEADER, *RATIOS, "Mop RSS", "ovc RSS"))
+    ratios = defaultdict(list)
+    for name, model in options.models(*MODELS):
+        nodes = model.count_nodes()
         commands = {
-            "mop": bench.mop_convert(model, f"--compress_to_fp16={half}"),
-            "cp": bench.copy(model),
-            "engine": bench.engine(model, half=half),
-            "ovc": bench.ovc(model, half=half),
+            "mop": bench.mop_convert(model.path, f"--compress_to_fp16={half}"),
+            "cp": model.copy(),
+            "engine": bench.engine(model.path, half=half),
+            "ovc": bench.ovc(model.path, half=half),
         }
-        mop, cp, engine, ovc = bench.interleave(commands, repeats).values()
+        mop, cp, engine, ovc = bench.interleave(commands, options.repeats).values()
         allowed = budget(cp.seconds, nodes)
-        ratios.append(engine.seconds / mop.seconds)
+        for peer, measured in ("the engine", engine), ("ovc", ovc):
+            ratios[peer].append(measured.seconds / mop.seconds)
         table.add(
             name,
             megabytes(cp.written),
@@ -41,18 +55,20 @@ def compare(title: str, models: list[tuple[str, Path]], repeats: int, *, half: b
             seconds(allowed) + (" (missed)" if mop.seconds > allowed else ""),
             seconds(engine.seconds),
             seconds(ovc.seconds),
-            times(ratios[-1]),
-            *(megabytes(contestant.peak_rss) for contestant in (mop, engine, ovc)),
+            *(times(column[-1]) for column in ratios.values()),
+            megabytes(mop.peak_rss),
+            megabytes(ovc.peak_rss),
         )
+    means = (
+        f"{times(geometric_mean(column))} as fast as {peer}" for peer, column in ratios.items()
+    )
     table.note = (
-        f"Mop is {times(statistics.geometric_mean(ratios))} as fast as the engine (geometric mean)."
-        " The engine is read_model and save_model, timed after Python's imports. The budget is"
-        " 1.25 x cp + 5 ms + 5 µs a node."
+        f"Mop is {' and '.join(means)} (geometric means). The engine is read_model and save_model,"
+        f" timed after Python's imports. {BUDGET}"
     )
     return table
 
 
 def run(options: Options) -> Iterator[Table]:
-    models = list(options.models(*MODELS))
-    yield compare("Conversion", models, options.repeats, half=False)
-    yield compare("Conversion with FP16 weights", models, options.repeats, half=True)
+    yield compare("Conversion", options, half=False)
+    yield compare("Conversion with FP16 weights", options, half=True)

@@ -58,9 +58,9 @@ def compare(irs: Sequence[IR], inputs: Mapping[str, np.ndarray], repeats: int) -
 def run(options: Options) -> Iterator[Table]:
     table = Table("The IR beside ovc's", HEADER)
     for name, model in options.models(*CONVOLUTIONAL, *TRANSFORMERS, "detr"):
-        with bench.scratch() as folder, np.load(model.with_name("inputs.npz")) as inputs:
-            ours = convert(bench.mop_convert(model), folder / "mop")
-            theirs = convert(bench.ovc(model, half=False), folder / "ovc")
+        with bench.scratch() as folder, np.load(model.path.with_name("inputs.npz")) as inputs:
+            ours = convert(bench.mop_convert(model.path), folder / "mop")
+            theirs = convert(bench.ovc(model.path, half=False), folder / "ovc")
             table.add(name, *compare([ours, theirs], dict(inputs), options.repeats))
     table.note = (
         "Layers leave out constants, inputs and outputs. Load is reading and compiling. Times are"
