@@ -1,4 +1,6 @@
-sources += files('arena.c', 'base.c', 'output.c', 'printable.c', 'layout.c', 'suggest.c', 'xml.c')
+sources += files(
+  'arena.c', 'base.c', 'layout.c', 'output.c', 'pager.c', 'printable.c', 'suggest.c', 'xml.c',
+)
 headers += ['core/base.h', 'core/layout.h', 'core/lists.h', 'core/output.h', 'core/printable.h', 'core/suggest.h']
 introspected += files('base.h')
 

@@ -1,5 +1,7 @@
 #include "core/output.h"
 
+#include "core/pager.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -22,6 +24,7 @@ struct _MopOutput
   char *path, *folder;
   int fd;
   guint64 size_limit;
+  MopPager pager;
   char *temporary; /* its name so far, if it has one */
   char *earlier;   /* where the file that it replaces has been set aside */
   gboolean placed;
@@ -72,7 +75,7 @@ static int
 open_nameless (const char *folder)
 {
 #ifdef O_TMPFILE
-  int fd = open (folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
+  int fd = open (folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0666);
   g_autofree char *handle = descriptor_path (fd);
 
   if (fd < 0 || access (handle, F_OK) == 0)
@@ -98,7 +101,7 @@ open_file (MopOutput *self, GError **error)
   if (self->fd < 0)
     {
       self->temporary = temporary_name (folder);
-      self->fd = open (self->temporary, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666);
+      self->fd = open (self->temporary, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, 0666);
     }
   if (self->fd < 0)
     return fail (self, errno, error);
@@ -169,8 +172,9 @@ mop_output_reserve (MopOutput *self, guint64 size, GError **error)
     return fail (self, EFBIG, error);
 #ifdef __linux__
   /* Any other failure means only that the file system cannot do this. */
-  if (size > 0 && fallocate (self->fd, 0, 0, (off_t)size) != 0
-      && (errno == ENOSPC || errno == EDQUOT || errno == EFBIG))
+  if (size == 0 || fallocate (self->fd, 0, 0, (off_t)size) == 0)
+    self->pager = (MopPager){ self->fd, size };
+  else if (errno == ENOSPC || errno == EDQUOT || errno == EFBIG)
     return fail (self, errno, error);
 #endif
   return TRUE;
@@ -179,6 +183,8 @@ mop_output_reserve (MopOutput *self, guint64 size, GError **error)
 gboolean
 mop_output_write (MopOutput *self, guint64 offset, gconstpointer data, gsize size, GError **error)
 {
+  gint64 start = g_get_monotonic_time ();
+
   if (offset + size > self->size_limit)
     return fail (self, EFBIG, error);
   for (gsize done = 0; done < size;)
@@ -191,6 +197,7 @@ mop_output_write (MopOutput *self, guint64 offset, gconstpointer data, gsize siz
       else if (n == 0 || errno != EINTR)
         return fail (self, n == 0 ? ENOSPC : errno, error);
     }
+  mop_pager_note_write (&self->pager, offset, size, g_get_monotonic_time () - start);
   return TRUE;
 }
 

@@ -13,6 +13,7 @@ objects = static_library('mop-objects', sources,
 )
 internal_dep = declare_dependency(
   link_with: objects,
+  sources: wire_schema[1],
   include_directories: root_include,
   dependencies: public_deps + private_deps,
 )
