@@ -109,6 +109,7 @@ mop_graph_copy (MopGraph *self)
   MopAttr attrs[MOP_MAX_ATTRS];
 
   mop_graph_set_source (graph, self->source);
+  g_set_object (&graph->model_file, self->model_file);
   for (const char **key = keys; *key; key++)
     mop_graph_set_metadata (graph, *key, mop_graph_get_metadata (self, *key));
 

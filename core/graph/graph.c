@@ -10,6 +10,7 @@ mop_graph_finalize (GObject *object)
 
   g_free (self->name);
   g_free (self->source);
+  g_clear_object (&self->model_file);
   g_tree_unref (self->metadata);
   g_ptr_array_unref (self->nodes);
   g_ptr_array_unref (self->parameters);

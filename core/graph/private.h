@@ -10,6 +10,7 @@ struct _MopGraph
 
   char *name, *source;
   GTree *metadata;
+  GObject *model_file; /* what a parser element made it from */
 
   GPtrArray *nodes, *parameters, *results;
   guint counts[MOP_N_OPS];

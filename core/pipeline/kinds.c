@@ -135,7 +135,6 @@ make_writable (MopGraph *graph)
     return graph;
 
   MopGraph *copy = mop_graph_copy (graph);
-  mop_graph_set_model_file (copy, mop_graph_get_model_file (graph));
   g_object_unref (graph);
   return copy;
 }

@@ -1,3 +1,4 @@
+#include "core/graph/private.h"
 #include "core/pipeline/private.h"
 
 #include <errno.h>
@@ -18,8 +19,6 @@ struct _MopModelFile
 };
 
 G_DEFINE_FINAL_TYPE (MopModelFile, mop_model_file, G_TYPE_OBJECT)
-
-#define GRAPH_KEY "mop-model-file"
 
 static void
 mop_model_file_finalize (GObject *object)
@@ -459,12 +458,30 @@ mop_model_file_get_total_size (MopModelFile *self)
 MopModelFile *
 mop_graph_get_model_file (MopGraph *self)
 {
-  return g_object_get_data (G_OBJECT (self), GRAPH_KEY);
+  return (MopModelFile *)self->model_file;
 }
 
 void
 mop_graph_set_model_file (MopGraph *graph, MopModelFile *file)
 {
-  if (file)
-    g_object_set_data_full (G_OBJECT (graph), GRAPH_KEY, g_object_ref (file), g_object_unref);
+  g_set_object (&graph->model_file, G_OBJECT (file));
+}
+
+gboolean
+mop_graph_check_files (MopGraph *graph, GError **error)
+{
+  MopModelFile *file = mop_graph_get_model_file (graph);
+
+  if (!file)
+    return TRUE;
+
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&file->lock);
+  gboolean unchanged = !file->storage || mop_storage_check_unchanged (file->storage, error);
+  GHashTableIter iter;
+  MopStorage *storage;
+
+  g_hash_table_iter_init (&iter, file->opened);
+  while (unchanged && g_hash_table_iter_next (&iter, NULL, (gpointer *)&storage))
+    unchanged = mop_storage_check_unchanged (storage, error);
+  return unchanged;
 }

@@ -145,7 +145,8 @@ MOP_API char **mop_model_file_list (MopModelFile *self, const char *location, GE
  * mop_graph_get_model_file:
  * @self: a graph
  *
- * Returns: (transfer none) (nullable): the model that a parser element made it from
+ * Returns: (transfer none) (nullable): the model that a parser element made it, or its original,
+ * from
  */
 MOP_API MopModelFile *mop_graph_get_model_file (MopGraph *self);
 
@@ -159,6 +160,10 @@ MOP_API MopStorage *mop_model_file_get_storage (MopModelFile *self);
 MOP_API MopStorage *mop_model_file_open (MopModelFile *self, const char *location, GError **error);
 /* Opens a path that the user gives, such as that of a weights file, wherever it is. */
 MOP_API MopStorage *mop_model_file_open_path (MopModelFile *self, const char *path, GError **error);
+
+/* Fails if a file that @graph was read from has been written to since. A writer asks once it has
+ * read the last weight, as they might be of two versions. */
+MOP_API gboolean mop_graph_check_files (MopGraph *graph, GError **error);
 #endif
 
 G_END_DECLS

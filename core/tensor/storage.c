@@ -11,6 +11,7 @@ struct _MopStorage
 {
   char *name;
   guint64 size;
+  struct timespec modified;
   int fd; /* -1 for memory */
   GBytes *bytes;
 };
@@ -59,6 +60,7 @@ mop_storage_open (const char *path, GError **error)
       return NULL;
     }
   self->size = status.st_size;
+  self->modified = status.st_mtim;
   return g_steal_pointer (&self);
 }
 
@@ -105,6 +107,26 @@ guint64
 mop_storage_get_size (const MopStorage *self)
 {
   return self->size;
+}
+
+/* A file that is renamed, removed or replaced under its name is still the one that is open. */
+gboolean
+mop_storage_check_unchanged (const MopStorage *self, GError **error)
+{
+  struct stat now;
+
+  if (self->fd < 0)
+    return TRUE;
+  if (fstat (self->fd, &now) != 0)
+    return fail (self->name, errno, error);
+  if ((guint64)now.st_size == self->size && now.st_mtim.tv_sec == self->modified.tv_sec
+      && now.st_mtim.tv_nsec == self->modified.tv_nsec)
+    return TRUE;
+
+  g_autofree char *shown = g_filename_display_name (self->name);
+  g_set_error (error, G_IO_ERROR, G_IO_ERROR_WRONG_ETAG,
+               "cannot read %s: it was changed while being converted", shown);
+  return FALSE;
 }
 
 gboolean

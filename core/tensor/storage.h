@@ -16,6 +16,8 @@ MOP_API void mop_storage_unref (MopStorage *self);
 MOP_API const char *mop_storage_get_name (const MopStorage *self);
 MOP_API guint64 mop_storage_get_size (const MopStorage *self);
 
+/* Fails if the file has been written to since it was opened. */
+MOP_API gboolean mop_storage_check_unchanged (const MopStorage *self, GError **error);
 /* Checks that a range lies inside. The error names the file. */
 MOP_API gboolean mop_storage_check_range (const MopStorage *self, guint64 offset, guint64 size,
                                           GError **error);

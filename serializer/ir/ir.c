@@ -1,5 +1,6 @@
 #include "serializer/ir.h"
 
+#include "core/pipeline/model-file.h"
 #include "serializer/ir/bin.h"
 #include "serializer/ir/net.h"
 
@@ -27,7 +28,8 @@ write_pair (MopGraph *graph, const MopIrTarget *xml, const MopIrTarget *weights,
 
   return mop_ir_list_constants (graph, tensors, error)
          && mop_ir_bin_init (&bin, (MopTensor **)tensors->pdata, tensors->len, work, error)
-         && mop_ir_bin_write (&bin, weights, work, write_net, &(Net){ graph, &bin, xml }, error);
+         && mop_ir_bin_write (&bin, weights, work, write_net, &(Net){ graph, &bin, xml }, error)
+         && mop_graph_check_files (graph, error);
 }
 
 char *

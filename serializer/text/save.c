@@ -2,6 +2,7 @@
 
 #include "serializer/text/save.h"
 
+#include "core/pipeline/model-file.h"
 #include "serializer/ir/bin.h"
 #include "serializer/text/writer.h"
 
@@ -57,6 +58,7 @@ save_with_companion (MopGraph *graph, const char *path, TextFile *file, GPtrArra
   return mop_text_write (graph, &output, error)
          && mop_ir_bin_write (&bin, &(MopIrTarget){ companion, NULL, work->cancellable }, work,
                               NULL, NULL, error)
+         && mop_graph_check_files (graph, error)
          && mop_output_commit ((MopOutput *[]){ companion, file->target.file }, 2, FALSE,
                                work->cancellable, error);
 }

@@ -3,6 +3,7 @@
 #include "serializer/text/writer.h"
 
 #include "core/graph/node.h"
+#include "core/pipeline/model-file.h"
 #include "serializer/text/spelling.h"
 #include "serializer/text/syntax.h"
 
@@ -461,7 +462,7 @@ mop_text_write (MopGraph *graph, const MopTextOutput *output, GError **error)
 
   if (writer.error != NULL)
     g_propagate_error (error, writer.error);
-  return writer.error == NULL;
+  return writer.error == NULL && mop_graph_check_files (graph, error);
 }
 
 static gboolean

@@ -233,3 +233,34 @@ def test_completion(typed, offered):
     arguments = [ROOT / "tools/completion/mop.bash", typed, function, program(name), word]
     said = subprocess.check_output(["bash", "-c", script, "bash", *arguments], text=True)
     assert said.split() == offered
+
+
+@pytest.mark.parametrize("sink", ["irsink location=out/a.xml", "textsink location=out/a.mop"])
+@pytest.mark.parametrize("victim", ["net.onnx", "net.data"])
+@pytest.mark.parametrize("fault", ["overwritten", "cut short", "replaced"])
+def test_an_input_changes_during_the_run(tmp_path, sink, victim, fault):
+    onnx.save(dense(), tmp_path / "net.onnx", save_as_external_data=True, location="net.data")
+    path, line = tmp_path / victim, f"filesrc location=net.onnx ! {CONVERT} ! tee name=t"
+    os.utime(path, (0, 0))
+    launch(tmp_path, f"{line} ! {sink}")
+    earlier = {file: file.read_bytes() for file in (tmp_path / "out").iterdir()}
+
+    # The run has parsed the model when it opens the first pipe, and waits at the second.
+    for pipe in "parsed", "resume":
+        os.mkfifo(tmp_path / pipe)
+    line += f" ! summarysink location=parsed  t. ! summarysink location=resume  t. ! {sink}"
+    with subprocess.Popen(
+        [program("mop-launch"), line], cwd=tmp_path, stderr=subprocess.PIPE, text=True
+    ) as process:
+        (tmp_path / "parsed").read_text()
+        size = path.stat().st_size
+        if fault == "replaced":
+            path.unlink()
+        path.write_bytes(bytes(size // 2 if fault == "cut short" else size))
+        (tmp_path / "resume").read_text()
+        said = process.communicate(timeout=60)[1]
+
+    # A file that only lost its name is still read whole.
+    assert process.returncode == (fault != "replaced"), said
+    assert fault == "replaced" or f"{victim}: it was c" in said
+    assert {file: file.read_bytes() for file in (tmp_path / "out").iterdir()} == earlier
