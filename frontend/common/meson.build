@@ -8,3 +8,4 @@ headers += [
 subdir('driver')
 subdir('lower')
 subdir('proto')
+subdir('tensorflow')

@@ -185,12 +185,3 @@ mop_tf_need_function (MopCall *call, const char *name)
 
   return attr ? attr->graph : NULL;
 }
-
-gboolean
-mop_tf_is_channels_last (MopCall *call)
-{
-  return mop_get_choice (call, "data_format", "NHWC NCHW NDHWC NCDHW CHANNELS_LAST CHANNELS_FIRST",
-                         0)
-             % 2
-         == 0;
-}

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "frontend/common/control.h"
+#include "frontend/common/tensorflow/ops.h"
 
 /* Whether @op is one of the words of @list, which are separated by spaces. */
 gboolean mop_tf_is_among (const char *op, const char *list);
@@ -19,5 +20,3 @@ MopTensor *mop_tf_get_literal (MopRawTensor *tensor);
 
 /* An attribute that names a function; NULL on failure. */
 MopRawGraph *mop_tf_need_function (MopCall *call, const char *name);
-/* Reads `data_format`. */
-gboolean mop_tf_is_channels_last (MopCall *call);

@@ -1,3 +1,4 @@
+#include "core/suffix.h"
 #include "frontend/tflite/reader.h"
 
 #define SCHEMA_VERSION 3
@@ -22,8 +23,8 @@ probe (MopModelFile *file, const char *head, gsize size)
 {
   if (size >= 8 && memcmp (head + 4, "TFL3", 4) == 0)
     return MOP_PROBE_CERTAIN;
-  return g_str_has_suffix (mop_model_file_get_basename (file), ".tflite") ? MOP_PROBE_POSSIBLE
-                                                                          : MOP_PROBE_NO;
+  return mop_has_suffix (mop_model_file_get_basename (file), ".tflite") ? MOP_PROBE_POSSIBLE
+                                                                        : MOP_PROBE_NO;
 }
 
 /* Unless the user chooses, the first subgraph runs, as in the interpreter. */

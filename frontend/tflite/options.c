@@ -17,6 +17,7 @@
 #define POOL WINDOW "i:filter_w i:filter_h b:activation"
 #define VOLUME                                                                                     \
   "b:padding i:stride_d i:stride_w i:stride_h b:activation i:dilation_d i:dilation_w i:dilation_h"
+#define MASKS "i:begin_mask i:end_mask i:ellipsis_mask i:new_axis_mask i:shrink_axis_mask "
 #define CELL "b:activation f:cell_clip f:proj_clip "
 
 /* clang-format off */
@@ -63,9 +64,9 @@ static const MopTfliteBuiltin builtins[] = {
   [40] = { "MEAN", COMPUTES, 27, "b:keep_dims" },
   [41] = { "SUB", COMPUTES, 28, "b:activation -" },
   [42] = { "DIV", COMPUTES, 29, "b:activation" },
-  [43] = { "SQUEEZE", MOVES, 30, "I:axes" },
+  [43] = { "SQUEEZE", MOVES, 30, "I:squeeze_dims" },
   [44] = { "UNIDIRECTIONAL_SEQUENCE_LSTM", COMPUTES, 71, CELL "b:time_major - b:diagonal" },
-  [45] = { "STRIDED_SLICE", MOVES, 32, "i:begin i:end i:ellipsis i:new_axis i:shrink_axis b:offset" },
+  [45] = { "STRIDED_SLICE", MOVES, 32, MASKS "b:offset" },
   [46] = { "BIDIRECTIONAL_SEQUENCE_RNN" },
   [47] = { "EXP" },
   [48] = { "TOPK_V2" },

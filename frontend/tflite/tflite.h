@@ -6,6 +6,8 @@
 #pragma once
 
 #include "frontend/common/format.h"
+#include "frontend/common/lower/lower.h"
+#include "frontend/common/tensorflow/ops.h"
 
 #define MOP_TFLITE_CUSTOM "custom"
 /* Nodes that the reader makes for what lasts from one inference to the next. */

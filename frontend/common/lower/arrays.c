@@ -15,24 +15,6 @@ mop_lower_floor_divide (MopBuilder *b, MopValue *x, MopValue *y)
 }
 
 MopValue *
-mop_lower_reduction (MopBuilder *b, MopOp op, MopValue *x, MopValue *axes, gboolean keep_axes)
-{
-  MopValue *operands[] = { x, mop_as_indices (b, axes) }, *count;
-
-  if (mop_size_of (operands[1], 0) == 0)
-    return op == MOP_OP_ReduceL2 ? mop_abs (b, x) : x;
-  if (op != MOP_OP_ReduceMean || mop_dtype_is_float (x->dtype))
-    return mop_build (b, op, operands, 2, &(MopReduceAttrs){ keep_axes });
-
-  count =
-      mop_reduce_prod (b, mop_take (b, mop_shape (b, x), operands[1], 0), MOP_VECTOR (b, 0), FALSE);
-  return mop_cast (
-      b,
-      mop_divide (b, mop_reduce_sum (b, mop_cast (b, x, MOP_I64), operands[1], keep_axes), count),
-      x->dtype);
-}
-
-MopValue *
 mop_lower_stack (MopBuilder *b, MopValue *const *parts, guint n_parts, gint64 axis)
 {
   g_autofree MopValue **rows = g_new (MopValue *, n_parts);
@@ -40,6 +22,45 @@ mop_lower_stack (MopBuilder *b, MopValue *const *parts, guint n_parts, gint64 ax
   for (guint i = 0; i < n_parts; i++)
     rows[i] = mop_add_axes (b, parts[i], MOP_INTS (axis));
   return n_parts == 1 ? rows[0] : mop_concat (b, rows, n_parts, axis);
+}
+
+/* The axis that an entry of a strided slice speaks of. After an ellipsis it counts from the end. */
+static gint64
+find_axis (MopSliceMasks masks, gint entry, gint n)
+{
+  gboolean from_end = (masks.ellipsis & (((guint64)1 << entry) - 1)) != 0;
+  gint64 axis = 0;
+
+  for (gint i = from_end ? entry : 0; i < (from_end ? n : entry); i++)
+    axis += !(masks.new_axis >> i & 1);
+  return from_end ? -axis : axis;
+}
+
+/* The runtime's Slice would start at the first element. Going forward from the end gives none. */
+MopValue *
+mop_lower_indexing (MopBuilder *b, MopValue *x, MopValue *begin, MopValue *end, MopValue *strides,
+                    MopSliceMasks masks)
+{
+  guint64 unsliced = masks.begin | masks.ellipsis | masks.new_axis | masks.shrink_axis;
+  gint n = mop_rank (begin) == 1 ? mop_value_count_elements (begin) : -1;
+  MopDim starts[MOP_SMALL_COUNT], steps[MOP_SMALL_COUNT];
+  gboolean is_tracked =
+      mop_value_get_elements (begin, starts) == n && mop_value_get_elements (strides, steps) == n;
+
+  for (gint i = 0; i < n; i++)
+    if (!(unsliced >> i & 1) && !(is_tracked && (steps[i].min > 0 || starts[i].min >= -1)))
+      {
+        MopValue *zero = mop_index (b, 0), *size = mop_size (b, x, find_axis (masks, i, n));
+        MopValue *is_empty = mop_equal (b, mop_axis_range (b, 0, n), mop_index (b, i));
+
+        begin = mop_cast (b, begin, MOP_I64);
+        strides = mop_cast (b, strides, MOP_I64);
+        is_empty = mop_logical_and (b, is_empty, mop_less (b, strides, zero));
+        is_empty = mop_logical_and (b, is_empty, mop_less (b, mop_add (b, begin, size), zero));
+        begin = mop_select (b, is_empty, size, begin);
+        strides = mop_select (b, is_empty, mop_index (b, 1), strides);
+      }
+  return mop_strided_slice (b, x, begin, end, strides, masks);
 }
 
 MopValue *
@@ -59,49 +80,6 @@ mop_lower_slice_by_size (MopBuilder *b, MopValue *x, MopValue *begin, MopValue *
   end = mop_select (b, takes_rest, mop_index (b, G_MAXINT64), end);
   return mop_slice (b, x, begin, end, mop_vector (b, mop_repeat (b, 1, n)),
                     mop_axis_range (b, 0, n));
-}
-
-static MopValue *
-column (MopBuilder *b, MopValue *pairs, gint64 index)
-{
-  return mop_take (b, mop_cast (b, pairs, MOP_I64), mop_index (b, index), 1);
-}
-
-MopValue *
-mop_lower_pad_by_pairs (MopBuilder *b, MopValue *x, MopValue *margins, MopValue *value,
-                        MopPadMode mode)
-{
-  MopValue *before = column (b, margins, 0);
-
-  return mop_pad (b, x, before, column (b, margins, 1), value ? mop_as_scalar (b, value) : NULL,
-                  mode);
-}
-
-/* Gives @list an entry for the batch, and @n_after more at its end. */
-static MopValue *
-surround (MopBuilder *b, MopValue *list, gint64 number, gint64 n_after)
-{
-  return MOP_CONCAT (b, 0, MOP_VECTOR (b, number), list,
-                     mop_vector (b, mop_repeat (b, number, n_after)));
-}
-
-MopValue *
-mop_lower_batch_blocks (MopBuilder *b, MopOp op, MopValue *x, MopValue *block, MopValue *margins)
-{
-  gint64 n_after = mop_need_rank (b, x) - 1 - mop_need_size (b, block, 0);
-
-  if (n_after < 0)
-    return mop_fail (b, "the block %s has too many axes for %s", mop_type_text (b, block),
-                     mop_type_text (b, x));
-
-  MopValue *operands[] = {
-    x,
-    surround (b, mop_as_indices (b, block), 1, n_after),
-    surround (b, column (b, margins, 0), 0, n_after),
-    surround (b, column (b, margins, 1), 0, n_after),
-  };
-
-  return mop_build (b, op, operands, G_N_ELEMENTS (operands), NULL);
 }
 
 MopValue *
@@ -169,62 +147,4 @@ mop_lower_diagonals (MopBuilder *b, MopValue *x)
   MopValue *rows = mop_add_axes (b, mop_iota (b, mop_size (b, x, -2), MOP_I64), MOP_INTS (1));
 
   return mop_subtract (b, mop_iota (b, mop_size (b, x, -1), MOP_I64), rows);
-}
-
-MopValue *
-mop_lower_diagonal_matrix (MopBuilder *b, MopValue *x, MopValue *fill)
-{
-  MopValue *places = mop_iota (b, mop_size (b, x, -1), MOP_I64);
-  MopValue *on_diagonal = mop_equal (b, places, mop_add_axes (b, places, MOP_INTS (1)));
-
-  return mop_select (b, on_diagonal, mop_add_axes (b, x, MOP_INTS (-1)), fill);
-}
-
-MopValue *
-mop_lower_angle (MopBuilder *b, MopValue *y, MopValue *x)
-{
-  MopValue *zero = mop_scalar_like (b, y, 0);
-  MopValue *half_turn = mop_select (b, mop_less (b, y, zero), mop_scalar_like (b, y, -G_PI),
-                                    mop_scalar_like (b, y, G_PI));
-  MopValue *slope =
-      mop_atan (b, mop_select (b, mop_equal (b, y, zero), zero, mop_divide (b, y, x)));
-
-  return mop_select (b, mop_less (b, x, zero), mop_add (b, slope, half_turn), slope);
-}
-
-void
-mop_lower_unstack (MopCall *call, MopValue *x, gint64 n_parts, gint64 axis)
-{
-  MopBuilder *b = call->b;
-  MopValue *first = mop_split (b, x, mop_index (b, axis), n_parts);
-
-  for (guint i = 0; i < call->n_outputs; i++)
-    if (mop_wants_output (call, i))
-      mop_give (call, i, mop_drop_axes (b, mop_sibling (b, first, i), MOP_INTS (axis)));
-}
-
-static MopValue *
-with_leading_ones (MopBuilder *b, MopValue *shape, MopValue *other)
-{
-  MopValue *missing = mop_subtract (b, mop_shape (b, other), mop_shape (b, shape));
-
-  return MOP_CONCAT (
-      b, 0, mop_full (b, mop_maximum (b, missing, mop_index (b, 0)), shape->dtype, 1), shape);
-}
-
-MopValue *
-mop_lower_common_shape (MopBuilder *b, MopValue *first, MopValue *second)
-{
-  MopValue *x = with_leading_ones (b, first, second), *y = with_leading_ones (b, second, first);
-
-  return mop_select (b, mop_equal (b, x, mop_scalar_like (b, x, 1)), y, x);
-}
-
-/* The runtime refuses a length of 0, which reverses as little as 1 does. */
-MopValue *
-mop_lower_reverse_sequence (MopBuilder *b, MopValue *x, MopValue *lengths, gint64 batch_axis,
-                            gint64 time_axis)
-{
-  lengths = mop_maximum (b, mop_as_indices (b, lengths), mop_index (b, 1));
-  return mop_reverse_sequence (b, x, lengths, batch_axis, time_axis);
 }

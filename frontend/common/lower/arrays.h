@@ -1,5 +1,5 @@
-/* Array operations in the conventions that TensorFlow and TensorFlow Lite share. Operands that hold
- * indices or sizes may be of any integer type. */
+/* Array operations in NumPy's and TensorFlow's conventions. Operands that hold indices or sizes may
+ * be of any integer type. */
 #pragma once
 
 #include "frontend/common/lower/layout.h"
@@ -9,28 +9,15 @@ MopValue *mop_as_indices (MopBuilder *b, MopValue *x);
 
 /* Rounds toward minus infinity, integers too. */
 MopValue *mop_lower_floor_divide (MopBuilder *b, MopValue *x, MopValue *y);
-/* The angle of the point (@x, @y), from -pi to pi. */
-MopValue *mop_lower_angle (MopBuilder *b, MopValue *y, MopValue *x);
-/* The mean of integers is their sum, divided and truncated. */
-MopValue *mop_lower_reduction (MopBuilder *b, MopOp op, MopValue *x, MopValue *axes,
-                               gboolean keep_axes);
 
 /* Joins @parts along a new axis. */
 MopValue *mop_lower_stack (MopBuilder *b, MopValue *const *parts, guint n_parts, gint64 axis);
-/* Gives @call its outputs: the @n_parts entries of an axis. */
-void mop_lower_unstack (MopCall *call, MopValue *x, gint64 n_parts, gint64 axis);
-/* The shape to which two shapes broadcast. */
-MopValue *mop_lower_common_shape (MopBuilder *b, MopValue *first, MopValue *second);
-MopValue *mop_lower_reverse_sequence (MopBuilder *b, MopValue *x, MopValue *lengths,
-                                      gint64 batch_axis, gint64 time_axis);
+/* mop_strided_slice(), except that a backward slice which starts before the first element is empty.
+ */
+MopValue *mop_lower_indexing (MopBuilder *b, MopValue *x, MopValue *begin, MopValue *end,
+                              MopValue *strides, MopSliceMasks masks);
 /* A size of -1 takes the rest of its axis. */
 MopValue *mop_lower_slice_by_size (MopBuilder *b, MopValue *x, MopValue *begin, MopValue *sizes);
-/* @margins is [rank, 2]; @value may be NULL. */
-MopValue *mop_lower_pad_by_pairs (MopBuilder *b, MopValue *x, MopValue *margins, MopValue *value,
-                                  MopPadMode mode);
-/* SpaceToBatch or BatchToSpace. @block and @margins, [n, 2], speak of the axes from 1 to n. */
-MopValue *mop_lower_batch_blocks (MopBuilder *b, MopOp op, MopValue *x, MopValue *block,
-                                  MopValue *margins);
 
 /* A Select whose @condition may be a vector that chooses whole rows. */
 MopValue *mop_lower_select_rows (MopBuilder *b, MopValue *condition, MopValue *then,
@@ -50,5 +37,3 @@ MopValue *mop_lower_sparse_to_dense (MopBuilder *b, MopValue *indices, MopValue 
 
 /* For each element of the last two axes of @x, how far it lies right of the main diagonal. */
 MopValue *mop_lower_diagonals (MopBuilder *b, MopValue *x);
-/* Square matrices with the last axis of @x on their diagonals, and @fill elsewhere. */
-MopValue *mop_lower_diagonal_matrix (MopBuilder *b, MopValue *x, MopValue *fill);

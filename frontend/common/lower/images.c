@@ -2,6 +2,57 @@
 
 #include "frontend/common/lower/arrays.h"
 
+/* The runtime multiplies by a reciprocal instead of dividing. So the quotient is cut to a number
+ * with few bits, whose product is exact, and what that leaves is too small for its error to show.
+ */
+MopValue *
+mop_lower_pixel_step (MopBuilder *b, MopValue *length, MopValue *count)
+{
+  MopValue *coarse = mop_divide (b, length, count), *left;
+
+  if (coarse->tensor)
+    return coarse;
+  coarse = mop_affine (b, mop_floor (b, mop_affine (b, coarse, 0x1p11, 0)), 0x1p-11, 0);
+  left = mop_subtract (b, length, mop_multiply (b, coarse, count));
+  return mop_add (b, coarse, mop_divide (b, left, count));
+}
+
+/* Whether Interpolate picks the same pixels along @axis, as it does if each is just repeated. */
+static gboolean
+grows_evenly (const MopValue *images, const MopValue *sizes, guint axis)
+{
+  static const gint64 factors[] = { 1, 2, 3, 4, 5, 6, 7, 8, 16, 32 };
+  MopDim wanted[MOP_SMALL_COUNT], size = mop_dim_of (images, axis);
+
+  if (mop_value_get_elements (sizes, wanted) != 2)
+    return FALSE;
+  for (guint i = 0; i < G_N_ELEMENTS (factors); i++)
+    if (mop_dim_equal (wanted[axis - 1], mop_dim_multiply (size, mop_dim (factors[i]))))
+      return TRUE;
+  return mop_dim_is (size, 1);
+}
+
+/* An output that lies just between two pixels gets the one that this very arithmetic rounds to. */
+static MopValue *
+take_nearest (MopBuilder *b, MopValue *images, MopValue *sizes, gint64 axis, gboolean align_corners,
+              gboolean half_pixel_centers)
+{
+  MopValue *from = mop_size (b, images, axis), *last = mop_affine (b, from, 1, -1);
+  MopValue *to = mop_take (b, sizes, mop_index (b, axis - 1), 0), *step;
+  MopValue *places = mop_affine (b, mop_iota (b, to, MOP_F32), 1, half_pixel_centers ? 0.5 : 0);
+
+  if (align_corners)
+    {
+      from = last;
+      to = mop_maximum (b, mop_affine (b, to, 1, -1), mop_index (b, 1));
+    }
+  step = mop_lower_pixel_step (b, mop_cast (b, from, MOP_F32), mop_cast (b, to, MOP_F32));
+  places = mop_multiply (b, places, step);
+  places =
+      align_corners ? mop_round (b, places, MOP_ROUND_HALF_AWAY_FROM_ZERO) : mop_floor (b, places);
+  return mop_take (b, images, mop_minimum (b, mop_cast (b, places, MOP_I64), last), axis);
+}
+
 MopValue *
 mop_lower_image_resize (MopBuilder *b, MopValue *images, MopValue *size, MopResizeFilter filter,
                         gboolean align_corners, gboolean half_pixel_centers)
@@ -9,7 +60,7 @@ mop_lower_image_resize (MopBuilder *b, MopValue *images, MopValue *size, MopResi
   MopResizeSpec spec = {
     .filter = filter,
     .coordinates = align_corners ? MOP_RESIZE_ALIGN_CORNERS : MOP_RESIZE_ASYMMETRIC,
-    .nearest = align_corners ? MOP_NEAREST_ROUND_PREFER_CEIL : MOP_NEAREST_FLOOR,
+    .nearest = MOP_NEAREST_FLOOR,
     .axes = MOP_INTS (1, 2),
     .sizes = mop_as_indices (b, size),
     .cubic_a = half_pixel_centers ? -0.5 : -0.75,
@@ -18,48 +69,16 @@ mop_lower_image_resize (MopBuilder *b, MopValue *images, MopValue *size, MopResi
 
   if (align_corners && half_pixel_centers)
     return mop_fail (b, "it cannot align both the corners and the centres of pixels");
+  if (filter == MOP_RESIZE_NEAREST
+      && (align_corners || !grows_evenly (images, spec.sizes, 1)
+          || !grows_evenly (images, spec.sizes, 2)))
+    {
+      for (gint64 axis = 1; axis <= 2; axis++)
+        images = take_nearest (b, images, spec.sizes, axis, align_corners, half_pixel_centers);
+      return images;
+    }
   if (half_pixel_centers)
     spec.coordinates =
         filter == MOP_RESIZE_NEAREST ? MOP_RESIZE_TF_HALF_PIXEL : MOP_RESIZE_HALF_PIXEL;
   return mop_lower_resize (b, images, &spec);
-}
-
-static MopValue *
-as_real (MopBuilder *b, MopValue *x, gdouble fallback)
-{
-  return x ? mop_cast (b, mop_as_scalar (b, x), MOP_F32) : mop_scalar (b, MOP_F32, fallback);
-}
-
-static MopValue *
-last_column (MopBuilder *b, MopValue *rows, const MopSuppressionSpec *spec)
-{
-  MopValue *column = mop_take (b, rows, mop_index (b, 2), 1), *missing;
-
-  if (!spec->pad)
-    return column;
-  missing = mop_subtract (b, mop_as_indices (b, spec->most), mop_shape (b, column));
-  column = mop_pad (b, column, MOP_VECTOR (b, 0), missing, NULL, MOP_PAD_CONSTANT);
-  return mop_reshape (b, column, mop_as_indices (b, spec->most), FALSE);
-}
-
-MopSuppression
-mop_lower_suppression (MopBuilder *b, MopValue *boxes, MopValue *scores,
-                       const MopSuppressionSpec *spec)
-{
-  MopValue *operands[] = {
-    mop_add_axes (b, mop_cast (b, boxes, MOP_F32), MOP_INTS (0)),
-    mop_add_axes (b, mop_cast (b, scores, MOP_F32), MOP_INTS (0, 1)),
-    mop_cast (b, mop_as_scalar (b, spec->most), MOP_I64),
-    as_real (b, spec->iou_threshold, 0),
-    as_real (b, spec->score_threshold, -G_MAXFLOAT),
-    as_real (b, spec->soft_sigma, 0),
-  };
-  MopValue *rows = mop_build (b, MOP_OP_NonMaxSuppression, operands, G_N_ELEMENTS (operands),
-                              &(MopNonMaxSuppressionAttrs){ MOP_BOX_CORNER, FALSE, MOP_I32 });
-
-  return (MopSuppression){
-    last_column (b, rows, spec),
-    mop_cast (b, last_column (b, mop_sibling (b, rows, 1), spec), scores->dtype),
-    mop_cast (b, mop_size (b, rows, 0), MOP_I32),
-  };
 }

@@ -17,3 +17,4 @@
 #include "frontend/common/lower/recurrence.h"
 #include "frontend/common/lower/resize.h"
 #include "frontend/common/lower/scan.h"
+#include "frontend/common/lower/suppression.h"

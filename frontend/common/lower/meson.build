@@ -14,5 +14,6 @@ sources += files(
   'recurrence.c',
   'resize.c',
   'scan.c',
+  'suppression.c',
   'window.c',
 )

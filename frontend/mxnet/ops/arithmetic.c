@@ -6,8 +6,8 @@ static MopValue *
 combine (MopBuilder *b, MopOp op, MopValue *x, MopValue *y)
 {
   gboolean logical = op == MOP_OP_LogicalAnd || op == MOP_OP_LogicalOr || op == MOP_OP_LogicalXor;
-  MopValue *operands[] = { logical ? mop_cast (b, x, MOP_BOOLEAN) : x,
-                           logical ? mop_cast (b, y, MOP_BOOLEAN) : y };
+  MopValue *operands[] = { logical ? mop_lower_cast (b, x, MOP_BOOLEAN) : x,
+                           logical ? mop_lower_cast (b, y, MOP_BOOLEAN) : y };
 
   return mop_cast (b, mop_build (b, op, operands, 2, NULL), x->dtype);
 }
@@ -59,7 +59,7 @@ translate_clip (MopBuilder *b, MopCall *call)
 static MopValue *
 translate_cast (MopBuilder *b, MopCall *call)
 {
-  return mop_cast (b, mop_arg (call, 0), mop_mxnet_get_dtype (call, MOP_F32));
+  return mop_lower_cast (b, mop_arg (call, 0), mop_mxnet_get_dtype (call, MOP_F32));
 }
 
 static MopValue *
@@ -70,15 +70,12 @@ translate_div_sqrt_dim (MopBuilder *b, MopCall *call)
   return mop_divide (b, x, mop_sqrt (b, mop_cast (b, mop_size (b, x, -1), x->dtype)));
 }
 
-/* A condition that is a vector picks whole rows. */
 static MopValue *
 translate_where (MopBuilder *b, MopCall *call)
 {
-  MopValue *condition = mop_cast (b, mop_arg (call, 0), MOP_BOOLEAN), *x = mop_arg (call, 1);
+  MopValue *condition = mop_lower_cast (b, mop_arg (call, 0), MOP_BOOLEAN), *x = mop_arg (call, 1);
 
-  if (mop_rank (condition) == 1)
-    condition = mop_along_axis (b, condition, 0, mop_rank (x));
-  return mop_select (b, condition, x, mop_arg (call, 2));
+  return mop_lower_select_rows (b, condition, x, mop_arg (call, 2));
 }
 
 /* Reductions */

@@ -157,13 +157,13 @@ rank_by_class (MopBuilder *b, MopValue *valid, MopValue *classes, gint64 most)
 /* A column that says which of the first @most sorted boxes no earlier one of its class overlaps. */
 static MopValue *
 find_survivors (MopBuilder *b, MopValue *corners, MopValue *valid, MopValue *classes, gint64 most,
-                gdouble overlap)
+                gdouble overlap, gboolean keeps_at_overlap)
 {
-  MopValue *chosen = mop_non_max_suppression (
-      b, mop_reshape (b, mop_cast (b, corners, MOP_F32), MOP_VECTOR (b, 0, 0, 4), TRUE),
-      rank_by_class (b, valid, classes, most), mop_size (b, corners, 1),
-      mop_scalar (b, MOP_F32, overlap), mop_scalar (b, MOP_F32, 0.5), NULL, MOP_BOX_CORNER, FALSE,
-      MOP_I32);
+  MopSuppressionSpec spec = { mop_size (b, corners, 1), mop_scalar (b, MOP_F32, overlap),
+                              mop_scalar (b, MOP_F32, 0.5), .keeps_at_overlap = keeps_at_overlap };
+  MopValue *ranks = rank_by_class (b, valid, classes, most);
+  MopValue *chosen = mop_lower_suppression (
+      b, mop_reshape (b, corners, MOP_VECTOR (b, 0, 0, 4), TRUE), ranks, &spec);
   MopValue *marks = mop_scatter_nd_update (
       b, mop_full (b, mop_sizes (b, corners, MOP_INTS (0, 1)), MOP_F32, 0),
       mop_take (b, chosen, MOP_VECTOR (b, 0, 2), 1),
@@ -207,7 +207,7 @@ translate_multibox_detection (MopBuilder *b, MopCall *call)
 
   MopValue *classes = columns (b, rows, 0, 1);
   MopValue *kept = find_survivors (b, columns (b, rows, 2, 4), valid, any_class ? NULL : classes,
-                                   mop_get_int (call, "nms_topk", -1), overlap);
+                                   mop_get_int (call, "nms_topk", -1), overlap, FALSE);
 
   return MOP_CONCAT (b, 2, where_else (b, kept, classes, -1),
                      where_else (b, valid, columns (b, rows, 1, 5), -1));
@@ -260,7 +260,7 @@ translate_box_nms (MopBuilder *b, MopCall *call)
   kept =
       find_survivors (b, recode_boxes (b, boxes, from_centres, FALSE), valid,
                       any_class ? NULL : columns (b, rows, id, 1), mop_get_int (call, "topk", -1),
-                      mop_get_float (call, "overlap_thresh", 0.5));
+                      mop_get_float (call, "overlap_thresh", 0.5), TRUE);
   if (from_centres != to_centred)
     rows = MOP_CONCAT (b, 2, columns (b, rows, 0, start),
                        recode_boxes (b, boxes, from_centres, to_centred),
@@ -350,7 +350,7 @@ translate_proposal (MopBuilder *b, MopCall *call)
       b,
       mop_add (b, columns (b, rows, 0, 4), mop_float_vector (b, MOP_F32, MOP_FLOATS (0, 0, 1, 1))),
       mop_greater (b, scores, mop_scalar (b, MOP_F32, -2)), NULL, before,
-      mop_get_float (call, "threshold", 0.7));
+      mop_get_float (call, "threshold", 0.7), TRUE);
   count = mop_reduce_sum (b, mop_cast (b, kept, MOP_I64), MOP_VECTOR (b, 0, 1, 2), FALSE);
   order = mop_floor_mod (b, mop_iota (b, after, MOP_I64), count);
   rows = mop_take (b, sort_rows (b, rows, mop_cast (b, kept, MOP_F32), &kept), order, 1);

@@ -63,12 +63,7 @@ translate_concat (MopBuilder *b, MopCall *call)
 static MopValue *
 translate_stack (MopBuilder *b, MopCall *call)
 {
-  MopValue **parts = mop_raw_new0 (call->model, MopValue *, call->n_args);
-  gint64 axis = mop_get_int (call, "axis", 0);
-
-  for (guint i = 0; i < call->n_args; i++)
-    parts[i] = mop_add_axes (b, mop_arg (call, i), MOP_INTS (axis));
-  return mop_concat (b, parts, call->n_args, axis);
+  return mop_lower_stack (b, mop_args (call, 0), call->n_args, mop_get_int (call, "axis", 0));
 }
 
 static MopValue *
@@ -112,9 +107,9 @@ translate_slice (MopBuilder *b, MopCall *call)
       starts[i] = entry_or (begin, i, steps[i] > 0 ? 0 : -1);
       stops[i] = entry_or (end, i, steps[i] > 0 ? G_MAXINT64 : -G_MAXINT64);
     }
-  return mop_slice (b, mop_arg (call, 0), mop_vector (b, (MopInts){ starts, n }),
-                    mop_vector (b, (MopInts){ stops, n }), mop_vector (b, (MopInts){ steps, n }),
-                    mop_axis_range (b, 0, n));
+  return mop_lower_indexing (b, mop_arg (call, 0), mop_vector (b, (MopInts){ starts, n }),
+                             mop_vector (b, (MopInts){ stops, n }),
+                             mop_vector (b, (MopInts){ steps, n }), (MopSliceMasks){ 0 });
 }
 
 static MopValue *

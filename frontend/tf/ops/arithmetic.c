@@ -1,5 +1,4 @@
 /* Arithmetic, logic and activations, element by element. */
-#include "frontend/common/lower/arrays.h"
 #include "frontend/common/lower/casting.h"
 #include "frontend/tf/tf.h"
 
@@ -51,15 +50,9 @@ log_one_plus (MopBuilder *b, MopValue *x)
 }
 
 static MopValue *
-round_to_even (MopBuilder *b, MopValue *x)
-{
-  return mop_dtype_is_float (x->dtype) ? mop_round (b, x, MOP_ROUND_HALF_TO_EVEN) : x;
-}
-
-static MopValue *
 divide_truncating (MopBuilder *b, MopValue *x, MopValue *y)
 {
-  MopValue *quotient = mop_divide (b, x, y);
+  MopValue *quotient = mop_lower_wrapping (b, MOP_OP_Divide, x, y);
 
   if (!mop_dtype_is_float (x->dtype))
     return quotient;
@@ -67,33 +60,35 @@ divide_truncating (MopBuilder *b, MopValue *x, MopValue *y)
 }
 
 /* clang-format off */
-UNARY (elu,        mop_elu (b, x, 1))
 UNARY (erfc,       mop_affine (b, mop_erf (b, x), -1, 1))
 UNARY (expm1,      with_series (b, x, mop_affine (b, mop_exp (b, x), 1, -1), 1.0 / 2, 1.0 / 6))
 UNARY (is_inf,     mop_is_inf (b, x, TRUE, TRUE))
 UNARY (leaky_relu, mop_prelu (b, x, mop_as_vector (b, NUMBER (mop_get_float (call, "alpha", 0.2)))))
 UNARY (log1p,      log_one_plus (b, x))
 UNARY (reciprocal, mop_divide (b, NUMBER (1), x))
-UNARY (relu6,      mop_clamp (b, x, 0, 6))
-UNARY (round,      round_to_even (b, x))
-UNARY (rsqrt,      mop_power (b, x, NUMBER (-0.5)))
 UNARY (selu,       mop_selu (b, x, NUMBER (SELU_ALPHA), NUMBER (SELU_SCALE)))
-UNARY (square,     mop_multiply (b, x, x))
 
-BINARY (atan2,      mop_lower_angle (b, x, y))
 BINARY (clip,       mop_maximum (b, mop_minimum (b, x, mop_arg (call, 2)), y))
 BINARY (div_no_nan, unless_zero (b, y, mop_divide (b, x, y)))
-BINARY (floor_div,  mop_lower_floor_divide (b, x, y))
 BINARY (mul_no_nan, unless_zero (b, y, mop_multiply (b, x, y)))
 BINARY (near,       mop_less (b, mop_abs (b, mop_subtract (b, x, y)),
                               NUMBER (mop_get_float (call, "tolerance", 1e-5))))
-BINARY (select,     mop_lower_select_rows (b, x, y, mop_arg (call, 2)))
 BINARY (trunc_div,  divide_truncating (b, x, y))
 BINARY (wrapping,   mop_lower_wrapping (b, (MopOp)call->row->variant, x, y))
 BINARY (xdivy,      unless_zero (b, x, mop_divide (b, x, y)))
 BINARY (xlog1py,    unless_zero (b, x, mop_multiply (b, x, log_one_plus (b, y))))
 BINARY (xlogy,      unless_zero (b, x, mop_multiply (b, x, mop_log (b, y))))
 /* clang-format on */
+
+/* A distance that is negative, or as large as the type is wide, counts as the nearest other. */
+static MopValue *
+translate_shift (MopBuilder *b, MopCall *call)
+{
+  MopValue *x = mop_arg (call, 0), *distance = mop_maximum (b, mop_arg (call, 1), NUMBER (0));
+
+  distance = mop_minimum (b, distance, NUMBER (mop_dtype_bits (x->dtype) - 1));
+  return mop_lower_wrapping (b, (MopOp)call->row->variant, x, distance);
+}
 
 static MopValue *
 translate_bias_add (MopBuilder *b, MopCall *call)
@@ -134,7 +129,7 @@ const MopTranslator mop_tf_arithmetic[] = {
   { "Asin",              0, MOP_SAME_AS (Asin) },
   { "Asinh",             0, MOP_SAME_AS (Asinh) },
   { "Atan",              0, MOP_SAME_AS (Atan) },
-  { "Atan2",             0, translate_atan2 },
+  { "Atan2",             0, mop_tf_atan2 },
   { "Atanh",             0, MOP_SAME_AS (Atanh) },
   { "BiasAdd",           0, translate_bias_add },
   { "BiasAddV1",         0, translate_bias_add },
@@ -146,16 +141,16 @@ const MopTranslator mop_tf_arithmetic[] = {
   { "ClipByValue",       0, translate_clip },
   { "Cos",               0, MOP_SAME_AS (Cos) },
   { "Cosh",              0, MOP_SAME_AS (Cosh) },
-  { "Div",               0, MOP_SAME_AS (Divide) },
+  { "Div",               0, translate_wrapping, MOP_OP_Divide },
   { "DivNoNan",          0, translate_div_no_nan },
-  { "Elu",               0, translate_elu },
+  { "Elu",               0, mop_tf_elu },
   { "Equal",             0, MOP_SAME_AS (Equal), LENIENT },
   { "Erf",               0, MOP_SAME_AS (Erf) },
   { "Erfc",              0, translate_erfc },
   { "Exp",               0, MOP_SAME_AS (Exp) },
   { "Expm1",             0, translate_expm1 },
   { "Floor",             0, MOP_SAME_AS (Floor) },
-  { "FloorDiv",          0, translate_floor_div },
+  { "FloorDiv",          0, mop_tf_floor_div },
   { "FloorMod",          0, MOP_SAME_AS (FloorMod) },
   { "Greater",           0, MOP_SAME_AS (Greater) },
   { "GreaterEqual",      0, MOP_SAME_AS (GreaterEqual) },
@@ -165,7 +160,7 @@ const MopTranslator mop_tf_arithmetic[] = {
   { "IsInf",             0, translate_is_inf },
   { "IsNan",             0, MOP_SAME_AS (IsNaN) },
   { "LeakyRelu",         0, translate_leaky_relu },
-  { "LeftShift",         0, translate_wrapping, MOP_OP_BitwiseLeftShift },
+  { "LeftShift",         0, translate_shift, MOP_OP_BitwiseLeftShift },
   { "Less",              0, MOP_SAME_AS (Less) },
   { "LessEqual",         0, MOP_SAME_AS (LessEqual) },
   { "Log",               0, MOP_SAME_AS (Log) },
@@ -184,12 +179,12 @@ const MopTranslator mop_tf_arithmetic[] = {
   { "RealDiv",           0, MOP_SAME_AS (Divide) },
   { "Reciprocal",        0, translate_reciprocal },
   { "Relu",              0, MOP_SAME_AS (Relu) },
-  { "Relu6",             0, translate_relu6 },
-  { "RightShift",        0, MOP_SAME_AS (BitwiseRightShift) },
-  { "Rint",              0, translate_round },
-  { "Round",             0, translate_round },
-  { "Rsqrt",             0, translate_rsqrt },
-  { "Select",            0, translate_select },
+  { "Relu6",             0, mop_tf_relu6 },
+  { "RightShift",        0, translate_shift, MOP_OP_BitwiseRightShift },
+  { "Rint",              0, mop_tf_round },
+  { "Round",             0, mop_tf_round },
+  { "Rsqrt",             0, mop_tf_rsqrt },
+  { "Select",            0, mop_tf_select },
   { "SelectV2",          0, MOP_SAME_AS (Select) },
   { "Selu",              0, translate_selu },
   { "Sigmoid",           0, MOP_SAME_AS (Sigmoid) },
@@ -199,7 +194,7 @@ const MopTranslator mop_tf_arithmetic[] = {
   { "Softplus",          0, MOP_SAME_AS (SoftPlus) },
   { "Softsign",          0, MOP_SAME_AS (SoftSign) },
   { "Sqrt",              0, MOP_SAME_AS (Sqrt) },
-  { "Square",            0, translate_square },
+  { "Square",            0, mop_tf_square },
   { "SquaredDifference", 0, MOP_SAME_AS (SquaredDifference) },
   { "Sub",               0, translate_wrapping, MOP_OP_Subtract },
   { "Tan",               0, MOP_SAME_AS (Tan) },

@@ -1,5 +1,4 @@
 /* Constants, variables, and tensors that are made from their shapes. */
-#include "frontend/common/lower/arrays.h"
 #include "frontend/tf/tf.h"
 
 /* The reader gives a variable its value from the checkpoint, so a handle is that value. */
@@ -19,31 +18,6 @@ translate_placeholder (MopBuilder *b, MopCall *call)
 }
 
 static MopValue *
-translate_fill (MopBuilder *b, MopCall *call)
-{
-  MopValue *shape = mop_as_indices (b, mop_arg (call, 0));
-
-  return mop_broadcast (b, mop_as_scalar (b, mop_arg (call, 1)), shape, MOP_BROADCAST_NUMPY);
-}
-
-static MopValue *
-translate_full_like (MopBuilder *b, MopCall *call)
-{
-  MopValue *x = mop_arg (call, 0);
-
-  return mop_full (b, mop_shape (b, x), x->dtype, (gdouble)call->row->variant);
-}
-
-static MopValue *
-translate_range (MopBuilder *b, MopCall *call)
-{
-  MopValue **bounds = mop_args (call, 0);
-
-  return mop_build (b, MOP_OP_Range, bounds, call->n_args,
-                    &(MopRangeAttrs){ mop_arg (call, 0)->dtype });
-}
-
-static MopValue *
 translate_lin_space (MopBuilder *b, MopCall *call)
 {
   MopValue *start = mop_arg (call, 0), *stop = mop_arg (call, 1);
@@ -53,15 +27,6 @@ translate_lin_space (MopBuilder *b, MopCall *call)
       mop_divide (b, mop_subtract (b, stop, start), mop_cast (b, n_steps, start->dtype));
 
   return mop_add (b, start, mop_multiply (b, mop_iota (b, count, start->dtype), step));
-}
-
-static MopValue *
-translate_one_hot (MopBuilder *b, MopCall *call)
-{
-  MopValue *indices = mop_arg (call, 0), *depth = mop_arg (call, 1), *on = mop_arg (call, 2);
-
-  return mop_lower_one_hot (b, indices, depth, on, mop_arg (call, 3),
-                            mop_get_int (call, "axis", -1));
 }
 
 /* The runtime has TensorFlow's generator, so a seeded op gives the same numbers. */
@@ -92,22 +57,22 @@ translate_multinomial (MopBuilder *b, MopCall *call)
 /* clang-format off */
 const MopTranslator mop_tf_generating[] = {
   { "Const",                  0, translate_constant, .harmless = "dtype" },
-  { "Fill",                   0, translate_fill, .harmless = "index_type" },
+  { "Fill",                   0, mop_tf_fill, .harmless = "index_type" },
   { "HostConst",              0, translate_constant, .harmless = "dtype" },
   { "LinSpace",               0, translate_lin_space },
   { "Multinomial",            0, translate_multinomial },
-  { "OneHot",                 0, translate_one_hot },
-  { "OnesLike",               0, translate_full_like, 1 },
+  { "OneHot",                 0, mop_tf_one_hot, -1 },
+  { "OnesLike",               0, mop_tf_full_like, 1 },
   { "Placeholder",            0, translate_placeholder, .harmless = "dtype shape" },
   { "PlaceholderWithDefault", 0, mop_translate_identity, .harmless = "dtype shape" },
   { "RandomUniform",          0, translate_random },
   { "RandomUniformInt",       0, translate_random, TRUE },
-  { "Range",                  0, translate_range },
+  { "Range",                  0, mop_tf_range },
   { "ReadVariableOp",         0, mop_translate_identity, .harmless = "dtype" },
   { "VarHandleOp",            0, translate_constant, VARIABLE },
   { "Variable",               0, translate_constant, VARIABLE },
   { "VariableV2",             0, translate_constant, VARIABLE },
-  { "ZerosLike",              0, translate_full_like, 0 },
+  { "ZerosLike",              0, mop_tf_full_like, 0 },
   { NULL },
 };
 /* clang-format on */

@@ -1,6 +1,6 @@
 /* Resizing, cropping, and choosing among boxes. */
 #include "frontend/common/lower/images.h"
-#include "frontend/common/lower/arrays.h"
+#include "frontend/common/lower/suppression.h"
 #include "frontend/tf/tf.h"
 
 static MopValue *
@@ -34,6 +34,14 @@ typedef struct
   MopValue *inside;
 } Samples;
 
+/* A box that ends at the edge has its last samples inside or outside by the last bit, so the
+ * runtime must not fuse this product with the sum that it goes into. */
+static MopValue *
+rounded_product (MopBuilder *b, MopValue *x, MopValue *y)
+{
+  return mop_maximum (b, mop_multiply (b, x, y), mop_scalar (b, MOP_F32, -0x1p24));
+}
+
 static Samples
 place_samples (MopBuilder *b, MopValue *images, MopValue *boxes, MopValue *size, gint64 axis)
 {
@@ -44,13 +52,13 @@ place_samples (MopBuilder *b, MopValue *images, MopValue *boxes, MopValue *size,
   MopValue *begin = mop_along_axis (b, mop_take (b, boxes, mop_index (b, axis), 1), 0, 4);
   MopValue *end = mop_along_axis (b, mop_take (b, boxes, mop_index (b, axis + 2), 1), 0, 4);
   MopValue *length = mop_multiply (b, mop_subtract (b, end, begin), last);
-  MopValue *step = mop_divide (b, length, mop_maximum (b, n_steps, one));
+  MopValue *step = mop_lower_pixel_step (b, length, mop_maximum (b, n_steps, one));
   MopValue *steps = mop_along_axis (b, mop_iota (b, count, MOP_F32), axis + 1, 4);
   Samples samples;
 
   /* A lone sample lies in the middle. */
   steps = mop_select (b, mop_greater (b, n_steps, zero), steps, mop_scalar (b, MOP_F32, 0.5));
-  steps = mop_add (b, mop_multiply (b, begin, last), mop_multiply (b, steps, step));
+  steps = mop_add (b, rounded_product (b, begin, last), rounded_product (b, steps, step));
   samples.places = mop_minimum (b, mop_maximum (b, steps, zero), last);
   samples.inside = mop_equal (b, samples.places, steps);
   return samples;
@@ -120,14 +128,15 @@ translate_suppression (MopBuilder *b, MopCall *call)
   MopValue *boxes = mop_arg (call, 0), *scores = mop_arg (call, 1);
   MopSuppressionSpec spec = {
     .most = mop_arg (call, 2),
-    .iou_threshold = call->row->variant > 1
-                         ? mop_arg (call, 3)
-                         : mop_scalar (b, MOP_F32, mop_get_float (call, "iou_threshold", 0.5)),
-    .score_threshold = mop_optional_arg (call, 4),
+    .overlap = call->row->variant > 1
+                   ? mop_arg (call, 3)
+                   : mop_scalar (b, MOP_F32, mop_get_float (call, "iou_threshold", 0.5)),
+    .least_score = mop_optional_arg (call, 4),
     .soft_sigma = mop_optional_arg (call, 5),
-    .pad = mop_get_bool (call, "pad_to_max_output_size", FALSE),
+    .keeps_at_overlap = TRUE,
   };
-  MopSuppression kept = mop_lower_suppression (b, boxes, scores, &spec);
+  MopSuppression kept = mop_lower_list_suppression (
+      b, boxes, scores, &spec, mop_get_bool (call, "pad_to_max_output_size", FALSE));
 
   mop_give (call, 1, call->row->variant == 5 ? kept.scores : kept.count);
   mop_give (call, 2, kept.count);
@@ -142,15 +151,11 @@ suppress_by_class (MopBuilder *b, MopCall *call, MopValue *boxes, MopValue *scor
   MopValue *n_boxes = mop_sizes (b, scores, MOP_INTS (2)), *any = MOP_VECTOR (b, -1);
   MopValue *lists =
       mop_reshape (b, scores, MOP_CONCAT (b, 0, any, MOP_VECTOR (b, 1), n_boxes), FALSE);
-  MopValue *operands[] = {
-    mop_reshape (b, boxes, MOP_CONCAT (b, 0, any, n_boxes, MOP_VECTOR (b, 4)), FALSE),
-    lists,
-    mop_arg (call, 2),
-    mop_arg (call, 4),
-    mop_arg (call, 5),
-  };
-  MopValue *kept = mop_build (b, MOP_OP_NonMaxSuppression, operands, G_N_ELEMENTS (operands),
-                              &(MopNonMaxSuppressionAttrs){ MOP_BOX_CORNER, FALSE, MOP_I32 });
+  MopSuppressionSpec spec = { mop_arg (call, 2), mop_arg (call, 4), mop_arg (call, 5),
+                              .keeps_at_overlap = TRUE };
+  MopValue *kept = mop_lower_suppression (
+      b, mop_reshape (b, boxes, MOP_CONCAT (b, 0, any, n_boxes, MOP_VECTOR (b, 4)), FALSE), lists,
+      &spec);
   MopValue *values = mop_take (b, mop_sibling (b, kept, 1), mop_index (b, 2), 1);
 
   lists = mop_lower_sparse_to_dense (b, kept, mop_shape (b, lists), values,

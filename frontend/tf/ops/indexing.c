@@ -1,5 +1,4 @@
 /* Ops that read or write elements by index, or look for them by value. */
-#include "frontend/common/lower/arrays.h"
 #include "frontend/common/lower/ranking.h"
 #include "frontend/tf/tf.h"
 
@@ -34,20 +33,15 @@ check_policy (MopCall *call)
 static MopValue *
 translate_gather_nd (MopBuilder *b, MopCall *call)
 {
-  MopValue *x = mop_arg (call, 0);
-
   check_policy (call);
-  return mop_gather_nd (b, x, mop_arg (call, 1), 0);
+  return mop_tf_gather_nd (b, call);
 }
 
 static MopValue *
 translate_scatter_nd (MopBuilder *b, MopCall *call)
 {
-  MopValue *indices = mop_arg (call, 0), *updates = mop_arg (call, 1);
-
   check_policy (call);
-  return mop_scatter_nd_update (b, mop_full (b, index_arg (call, 2), updates->dtype, 0), indices,
-                                updates, MOP_SCATTER_SUM);
+  return mop_tf_scatter_nd (b, call);
 }
 
 static MopValue *
@@ -95,26 +89,7 @@ translate_band_part (MopBuilder *b, MopCall *call)
   return mop_select (b, kept, x, mop_scalar_like (b, x, 0));
 }
 
-/* The later versions take other diagonals and other sizes too, which are refused. */
-static MopValue *
-translate_matrix_diag (MopBuilder *b, MopCall *call)
-{
-  MopValue *x = mop_arg (call, 0);
-
-  if (call->n_args > 1
-      && (mop_int_arg (call, 1) != 0 || mop_int_arg (call, 2) != -1 || mop_int_arg (call, 3) != -1))
-    return mop_refuse (b, "only the main diagonal of a square matrix is supported");
-  return mop_lower_diagonal_matrix (
-      b, x, call->n_args > 1 ? mop_arg (call, 4) : mop_scalar_like (b, x, 0));
-}
-
 /* Searching */
-
-static MopValue *
-translate_where (MopBuilder *b, MopCall *call)
-{
-  return mop_lower_where (b, mop_arg (call, 0));
-}
 
 static MopValue *
 translate_arg_extreme (MopBuilder *b, MopCall *call)
@@ -192,15 +167,6 @@ translate_list_diff (MopBuilder *b, MopCall *call)
   return mop_take (b, x, places, 0);
 }
 
-static MopValue *
-translate_bucketize (MopBuilder *b, MopCall *call)
-{
-  MopValue *x = mop_cast (b, mop_arg (call, 0), MOP_F32);
-
-  return mop_bucketize (b, x, mop_float_vector (b, MOP_F32, mop_get_floats (call, "boundaries")),
-                        MOP_I32, FALSE);
-}
-
 /* The place of each value in its sorted row is the number of entries that it comes after. */
 static MopValue *
 translate_bound (MopBuilder *b, MopCall *call)
@@ -219,7 +185,7 @@ translate_bound (MopBuilder *b, MopCall *call)
 const MopTranslator mop_tf_indexing[] = {
   { "ArgMax",              0, translate_arg_extreme, MOP_TOP_MAX },
   { "ArgMin",              0, translate_arg_extreme, MOP_TOP_MIN },
-  { "Bucketize",           0, translate_bucketize },
+  { "Bucketize",           0, mop_tf_bucketize },
   { "Gather",              0, translate_gather, GATHER },
   { "GatherNd",            0, translate_gather_nd, GATHER },
   { "GatherTree",          0, MOP_SAME_AS (GatherTree) },
@@ -228,9 +194,9 @@ const MopTranslator mop_tf_indexing[] = {
   { "ListDiff",            0, translate_list_diff },
   { "LowerBound",          0, translate_bound },
   { "MatrixBandPart",      0, translate_band_part },
-  { "MatrixDiag",          0, translate_matrix_diag },
-  { "MatrixDiagV2",        0, translate_matrix_diag },
-  { "MatrixDiagV3",        0, translate_matrix_diag, .harmless = "align" },
+  { "MatrixDiag",          0, mop_tf_matrix_diag },
+  { "MatrixDiagV2",        0, mop_tf_matrix_diag },
+  { "MatrixDiagV3",        0, mop_tf_matrix_diag, .harmless = "align" },
   { "ResourceGather",      0, translate_gather, GATHER },
   { "ResourceGatherNd",    0, translate_gather_nd, GATHER },
   { "ScatterNd",           0, translate_scatter_nd },
@@ -244,7 +210,7 @@ const MopTranslator mop_tf_indexing[] = {
   { "Unique",              0, translate_unique },
   { "UniqueWithCounts",    0, translate_unique },
   { "UpperBound",          0, translate_bound, TRUE },
-  { "Where",               0, translate_where },
+  { "Where",               0, mop_tf_where },
   { NULL },
 };
 /* clang-format on */

@@ -1,7 +1,5 @@
 #include "frontend/tf/ops/lists.h"
 
-#include "frontend/common/lower/arrays.h"
-
 /* In the ops of a TensorArray, which have this variant, the list is the last operand. */
 #define ARRAY TRUE
 

@@ -1,6 +1,5 @@
 /* Normalizations, and the losses that are built on one. */
 #include "frontend/common/lower/normalization.h"
-#include "frontend/common/lower/arrays.h"
 #include "frontend/tf/tf.h"
 
 /* A node that was left in training mode normalizes by the batch itself, here as in TensorFlow. */
@@ -52,7 +51,7 @@ translate_lrn (MopBuilder *b, MopCall *call)
 static MopValue *
 translate_softmax (MopBuilder *b, MopCall *call)
 {
-  return (call->row->variant ? mop_log_softmax : mop_softmax) (b, mop_arg (call, 0), -1);
+  return mop_softmax (b, mop_arg (call, 0), -1);
 }
 
 static MopValue *
@@ -78,7 +77,7 @@ const MopTranslator mop_tf_normalization[] = {
   { "FusedBatchNormV2",                    0, BATCH_NORM },
   { "FusedBatchNormV3",                    0, BATCH_NORM },
   { "LRN",                                 0, translate_lrn },
-  { "LogSoftmax",                          0, translate_softmax, TRUE },
+  { "LogSoftmax",                          0, mop_tf_log_softmax },
   { "Softmax",                             0, translate_softmax },
   { "SoftmaxCrossEntropyWithLogits",       0, translate_cross_entropy },
   { "SparseSoftmaxCrossEntropyWithLogits", 0, translate_cross_entropy, TRUE },

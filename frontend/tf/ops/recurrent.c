@@ -1,5 +1,4 @@
 /* The fused recurrent cells of TensorFlow 1, and decoding their output. */
-#include "frontend/common/lower/arrays.h"
 #include "frontend/tf/tf.h"
 
 /* The outputs of an LSTM block, in order. */

@@ -1,24 +1,5 @@
 /* Reductions and products. */
-#include "frontend/common/lower/arrays.h"
 #include "frontend/tf/tf.h"
-
-static MopValue *
-translate_reduction (MopBuilder *b, MopCall *call)
-{
-  MopValue *x = mop_arg (call, 0);
-
-  return mop_lower_reduction (b, (MopOp)call->row->variant, x, mop_arg (call, 1),
-                              mop_get_bool (call, "keep_dims", FALSE));
-}
-
-static MopValue *
-translate_cumsum (MopBuilder *b, MopCall *call)
-{
-  MopValue *x = mop_arg (call, 0);
-
-  return mop_cum_sum (b, x, mop_arg (call, 1), mop_get_bool (call, "exclusive", FALSE),
-                      mop_get_bool (call, "reverse", FALSE));
-}
 
 static MopValue *
 translate_l2_loss (MopBuilder *b, MopCall *call)
@@ -56,22 +37,22 @@ translate_inverse (MopBuilder *b, MopCall *call)
 
 /* clang-format off */
 const MopTranslator mop_tf_reducing[] = {
-  { "All",           0, translate_reduction, MOP_OP_ReduceLogicalAnd },
-  { "Any",           0, translate_reduction, MOP_OP_ReduceLogicalOr },
+  { "All",           0, mop_tf_reduction, MOP_OP_ReduceLogicalAnd },
+  { "Any",           0, mop_tf_reduction, MOP_OP_ReduceLogicalOr },
   { "BatchMatMul",   0, translate_matmul, TRUE, .harmless = "grad_*" },
   { "BatchMatMulV2", 0, translate_matmul, TRUE, .harmless = "grad_*" },
   { "BatchMatMulV3", 0, translate_matmul, TRUE, .harmless = "grad_*" },
-  { "Cumsum",        0, translate_cumsum },
+  { "Cumsum",        0, mop_tf_cumsum },
   { "Einsum",        0, translate_einsum },
-  { "EuclideanNorm", 0, translate_reduction, MOP_OP_ReduceL2 },
+  { "EuclideanNorm", 0, mop_tf_reduction, MOP_OP_ReduceL2 },
   { "L2Loss",        0, translate_l2_loss },
   { "MatMul",        0, translate_matmul, .harmless = "grad_*" },
   { "MatrixInverse", 0, translate_inverse },
-  { "Max",           0, translate_reduction, MOP_OP_ReduceMax },
-  { "Mean",          0, translate_reduction, MOP_OP_ReduceMean },
-  { "Min",           0, translate_reduction, MOP_OP_ReduceMin },
-  { "Prod",          0, translate_reduction, MOP_OP_ReduceProd },
-  { "Sum",           0, translate_reduction, MOP_OP_ReduceSum },
+  { "Max",           0, mop_tf_reduction, MOP_OP_ReduceMax },
+  { "Mean",          0, mop_tf_reduction, MOP_OP_ReduceMean },
+  { "Min",           0, mop_tf_reduction, MOP_OP_ReduceMin },
+  { "Prod",          0, mop_tf_reduction, MOP_OP_ReduceProd },
+  { "Sum",           0, mop_tf_reduction, MOP_OP_ReduceSum },
   { NULL },
 };
 /* clang-format on */

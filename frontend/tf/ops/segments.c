@@ -1,8 +1,5 @@
 /* Ops that sort rows into groups, and sparse tensors. */
-#include "frontend/common/lower/arrays.h"
 #include "frontend/tf/tf.h"
-
-#include <math.h>
 
 /* Beyond the reductions of a scatter. */
 enum
@@ -10,47 +7,15 @@ enum
   SEGMENT_SQRT_N = MOP_SCATTER_SUB + 1,
 };
 
-/* What a segment starts as: the value that any element replaces. */
-static gdouble
-neutral (MopScatterReduction reduction, MopDType dtype)
-{
-  gdouble most = mop_dtype_is_float (dtype) ? G_MAXFLOAT : G_MAXINT32;
-
-  if (reduction == MOP_SCATTER_MAX)
-    return -most - (mop_dtype_is_float (dtype) ? 0 : 1);
-  return reduction == MOP_SCATTER_MIN ? most : reduction == MOP_SCATTER_PROD;
-}
-
-static MopValue *
-translate_unsorted (MopBuilder *b, MopCall *call)
-{
-  MopScatterReduction reduction = (MopScatterReduction)call->row->variant;
-  MopValue *x = mop_arg (call, 0), *ids = mop_arg (call, 1);
-
-  if (fabs (neutral (reduction, x->dtype)) > 1 && x->dtype != MOP_F32 && x->dtype != MOP_I32)
-    return mop_refuse (b, "the runtime does not have the limits of %s", mop_dtype_name (x->dtype));
-  return mop_lower_segments (b, x, ids, mop_arg (call, 2), reduction,
-                             neutral (reduction, x->dtype));
-}
-
-/* One more than the largest of @ids, or 0 if there are none. */
-static MopValue *
-count_ids (MopBuilder *b, MopValue *ids)
-{
-  MopValue *all = MOP_CONCAT (b, 0, mop_as_indices (b, ids), MOP_VECTOR (b, -1));
-
-  return mop_affine (b, mop_reduce_max (b, all, MOP_VECTOR (b, 0), TRUE), 1, 1);
-}
-
 /* An empty segment is 0, unless it is a product. */
 static MopValue *
 combine_sorted (MopBuilder *b, MopValue *x, MopValue *ids, MopValue *n_segments, gint64 kind)
 {
   gboolean is_average = kind == MOP_SCATTER_MEAN || kind == SEGMENT_SQRT_N;
   MopScatterReduction reduction = is_average ? MOP_SCATTER_SUM : (MopScatterReduction)kind;
-  MopValue *count = n_segments ? n_segments : count_ids (b, ids);
+  MopValue *count = n_segments ? n_segments : mop_tf_count_ids (b, ids);
   MopValue *combined =
-      mop_lower_segments (b, x, ids, count, reduction, neutral (reduction, x->dtype));
+      mop_lower_segments (b, x, ids, count, reduction, mop_tf_neutral (reduction, x->dtype));
   MopValue *zero = mop_scalar_like (b, x, 0), *sizes;
 
   if (kind == MOP_SCATTER_SUM || kind == MOP_SCATTER_PROD)
@@ -82,14 +47,6 @@ translate_sparse (MopBuilder *b, MopCall *call)
 }
 
 static MopValue *
-translate_sparse_to_dense (MopBuilder *b, MopCall *call)
-{
-  MopValue *indices = mop_arg (call, 0), *shape = mop_arg (call, 1), *values = mop_arg (call, 2);
-
-  return mop_lower_sparse_to_dense (b, indices, shape, values, mop_arg (call, 3));
-}
-
-static MopValue *
 translate_partition (MopBuilder *b, MopCall *call)
 {
   MopValue *x = mop_arg (call, 0), *ids = mop_arg (call, 1);
@@ -118,7 +75,7 @@ translate_stitch (MopBuilder *b, MopCall *call)
   MopValue *count = MOP_VECTOR (b, 0);
 
   for (guint i = 0; i < n; i++)
-    count = mop_maximum (b, count, count_ids (b, operands[i]));
+    count = mop_maximum (b, count, mop_tf_count_ids (b, operands[i]));
   merged = mop_full (b, MOP_CONCAT (b, 0, count, row), first->dtype, 0);
   for (guint i = 0; i < n; i++)
     merged = mop_scatter_update (b, merged, operands[i], operands[n + i], mop_index (b, 0));
@@ -198,12 +155,11 @@ const MopTranslator mop_tf_segments[] = {
   { "SparseSegmentSqrtNWithNumSegments", 0, SPARSE (SEGMENT_SQRT_N) },
   { "SparseSegmentSum",                  0, SPARSE (MOP_SCATTER_SUM) },
   { "SparseSegmentSumWithNumSegments",   0, SPARSE (MOP_SCATTER_SUM) },
-  { "SparseToDense", 0,
-    translate_sparse_to_dense, .harmless = "validate_indices" },
-  { "UnsortedSegmentMax",                0, translate_unsorted, MOP_SCATTER_MAX },
-  { "UnsortedSegmentMin",                0, translate_unsorted, MOP_SCATTER_MIN },
-  { "UnsortedSegmentProd",               0, translate_unsorted, MOP_SCATTER_PROD },
-  { "UnsortedSegmentSum",                0, translate_unsorted, MOP_SCATTER_SUM },
+  { "SparseToDense",                     0, mop_tf_sparse_to_dense, .harmless = "validate_indices" },
+  { "UnsortedSegmentMax",                0, mop_tf_unsorted_segments, MOP_SCATTER_MAX },
+  { "UnsortedSegmentMin",                0, mop_tf_unsorted_segments, MOP_SCATTER_MIN },
+  { "UnsortedSegmentProd",               0, mop_tf_unsorted_segments, MOP_SCATTER_PROD },
+  { "UnsortedSegmentSum",                0, mop_tf_unsorted_segments, MOP_SCATTER_SUM },
   { NULL },
 };
 /* clang-format on */

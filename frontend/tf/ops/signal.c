@@ -1,6 +1,5 @@
 /* Fourier transforms. The IR has no complex type, so such a tensor is a bundle of one value, whose
  * last axis holds the real and the imaginary part. */
-#include "frontend/common/lower/arrays.h"
 #include "frontend/tf/tf.h"
 
 #define COMPLEX "complex tensor"

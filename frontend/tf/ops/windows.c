@@ -1,5 +1,4 @@
 /* Convolutions and pooling. */
-#include "frontend/common/lower/arrays.h"
 #include "frontend/common/lower/convolution.h"
 #include "frontend/common/lower/pooling.h"
 #include "frontend/tf/tf.h"

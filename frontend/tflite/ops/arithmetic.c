@@ -1,5 +1,4 @@
 /* Ops that work element by element, and reductions. */
-#include "frontend/common/lower/lower.h"
 #include "frontend/tflite/tflite.h"
 
 MopValue *
@@ -42,40 +41,16 @@ mop_tflite_output_dtype (MopCall *call, guint index)
   }
 
 /* clang-format off */
-FORMULA (atan2,       mop_lower_angle (b, x, mop_arg (call, 1)))
 FORMULA (cast,        mop_lower_cast (b, x, mop_tflite_output_dtype (call, 0)))
-FORMULA (cumsum,      mop_cum_sum (b, x, mop_as_scalar (b, mop_arg (call, 1)),
-                                   mop_get_bool (call, "exclusive", FALSE),
-                                   mop_get_bool (call, "reverse", FALSE)))
-FORMULA (elu,         mop_elu (b, x, 1))
-FORMULA (floor_div,   mop_lower_floor_divide (b, x, mop_arg (call, 1)))
 FORMULA (fused,       mop_tflite_activate (call, mop_lower_wrapping (b, (MopOp)call->row->variant,
                                                                      x, mop_arg (call, 1))))
 FORMULA (gelu,        mop_gelu (b, x, mop_get_bool (call, "approximate", FALSE) ? MOP_GELU_TANH
                                                                                 : MOP_GELU_ERF))
 FORMULA (leaky_relu,  mop_prelu (b, x, mop_float_vector (
                           b, x->dtype, MOP_FLOATS (mop_get_float (call, "alpha", 0)))))
-FORMULA (log_softmax, mop_log_softmax (b, x, -1))
-FORMULA (reduction,   mop_lower_reduction (b, (MopOp)call->row->variant, x, mop_arg (call, 1),
-                                           mop_get_bool (call, "keep_dims", FALSE)))
-FORMULA (relu6,       mop_clamp (b, x, 0, 6))
 FORMULA (relu_to_1,   mop_clamp (b, x, (gdouble)call->row->variant, 1))
-FORMULA (round,       mop_round (b, x, MOP_ROUND_HALF_TO_EVEN))
-FORMULA (rsqrt,       mop_power (b, x, mop_scalar_like (b, x, -0.5)))
-FORMULA (select,      mop_lower_select_rows (b, x, mop_arg (call, 1), mop_arg (call, 2)))
 FORMULA (softmax,     mop_softmax (b, mop_affine (b, x, mop_get_float (call, "beta", 0), 0), -1))
-FORMULA (square,      mop_multiply (b, x, x))
 /* clang-format on */
-
-static MopValue *
-translate_add_n (MopBuilder *b, MopCall *call)
-{
-  MopValue *total = mop_arg (call, 0);
-
-  for (guint i = 1; i < call->n_args; i++)
-    total = mop_add (b, total, mop_arg (call, i));
-  return total;
-}
 
 /* A slope of full rank leaves the runtime no doubt about its axis. */
 static MopValue *
@@ -138,20 +113,20 @@ translate_quantize (MopBuilder *b, MopCall *call)
 const MopTranslator mop_tflite_arithmetic[] = {
   { "ABS",                0, MOP_SAME_AS (Abs) },
   { "ADD",                0, translate_fused, MOP_OP_Add },
-  { "ADD_N",              0, translate_add_n },
-  { "ATAN2",              0, translate_atan2 },
+  { "ADD_N",              0, mop_translate_chain, MOP_OP_Add },
+  { "ATAN2",              0, mop_tf_atan2 },
   { "BITWISE_XOR",        0, MOP_SAME_AS (BitwiseXor) },
   { "CAST",               0, translate_cast },
   { "CEIL",               0, MOP_SAME_AS (Ceiling) },
   { "COS",                0, MOP_SAME_AS (Cos) },
-  { "CUMSUM",             0, translate_cumsum },
+  { "CUMSUM",             0, mop_tf_cumsum },
   { "DEQUANTIZE",         0, translate_dequantize },
   { "DIV",                0, translate_fused, MOP_OP_Divide },
-  { "ELU",                0, translate_elu },
+  { "ELU",                0, mop_tf_elu },
   { "EQUAL",              0, MOP_SAME_AS (Equal) },
   { "EXP",                0, MOP_SAME_AS (Exp) },
   { "FLOOR",              0, MOP_SAME_AS (Floor) },
-  { "FLOOR_DIV",          0, translate_floor_div },
+  { "FLOOR_DIV",          0, mop_tf_floor_div },
   { "FLOOR_MOD",          0, MOP_SAME_AS (FloorMod) },
   { "GELU",               0, translate_gelu },
   { "GREATER",            0, MOP_SAME_AS (Greater) },
@@ -165,9 +140,9 @@ const MopTranslator mop_tflite_arithmetic[] = {
   { "LOGICAL_NOT",        0, MOP_SAME_AS (LogicalNot) },
   { "LOGICAL_OR",         0, MOP_SAME_AS (LogicalOr) },
   { "LOGISTIC",           0, MOP_SAME_AS (Sigmoid) },
-  { "LOG_SOFTMAX",        0, translate_log_softmax },
+  { "LOG_SOFTMAX",        0, mop_tf_log_softmax },
   { "MAXIMUM",            0, MOP_SAME_AS (Maximum) },
-  { "MEAN",               0, translate_reduction, MOP_OP_ReduceMean },
+  { "MEAN",               0, mop_tf_reduction, MOP_OP_ReduceMean },
   { "MINIMUM",            0, MOP_SAME_AS (Minimum) },
   { "MUL",                0, translate_fused, MOP_OP_Multiply },
   { "NEG",                0, MOP_SAME_AS (Negative) },
@@ -175,28 +150,28 @@ const MopTranslator mop_tflite_arithmetic[] = {
   { "POW",                0, MOP_SAME_AS (Power) },
   { "PRELU",              0, translate_prelu },
   { "QUANTIZE",           0, translate_quantize },
-  { "REDUCE_ALL",         0, translate_reduction, MOP_OP_ReduceLogicalAnd },
-  { "REDUCE_ANY",         0, translate_reduction, MOP_OP_ReduceLogicalOr },
-  { "REDUCE_MAX",         0, translate_reduction, MOP_OP_ReduceMax },
-  { "REDUCE_MIN",         0, translate_reduction, MOP_OP_ReduceMin },
-  { "REDUCE_PROD",        0, translate_reduction, MOP_OP_ReduceProd },
+  { "REDUCE_ALL",         0, mop_tf_reduction, MOP_OP_ReduceLogicalAnd },
+  { "REDUCE_ANY",         0, mop_tf_reduction, MOP_OP_ReduceLogicalOr },
+  { "REDUCE_MAX",         0, mop_tf_reduction, MOP_OP_ReduceMax },
+  { "REDUCE_MIN",         0, mop_tf_reduction, MOP_OP_ReduceMin },
+  { "REDUCE_PROD",        0, mop_tf_reduction, MOP_OP_ReduceProd },
   { "RELU",               0, MOP_SAME_AS (Relu) },
-  { "RELU6",              0, translate_relu6 },
+  { "RELU6",              0, mop_tf_relu6 },
   { "RELU_0_TO_1",        0, translate_relu_to_1, 0 },
   { "RELU_N1_TO_1",       0, translate_relu_to_1, -1 },
   { "RIGHT_SHIFT",        0, MOP_SAME_AS (BitwiseRightShift) },
-  { "ROUND",              0, translate_round },
-  { "RSQRT",              0, translate_rsqrt },
-  { "SELECT",             0, translate_select },
+  { "ROUND",              0, mop_tf_round },
+  { "RSQRT",              0, mop_tf_rsqrt },
+  { "SELECT",             0, mop_tf_select },
   { "SELECT_V2",          0, MOP_SAME_AS (Select) },
   { "SIGN",               0, MOP_SAME_AS (Sign) },
   { "SIN",                0, MOP_SAME_AS (Sin) },
   { "SOFTMAX",            0, translate_softmax },
   { "SQRT",               0, MOP_SAME_AS (Sqrt) },
-  { "SQUARE",             0, translate_square },
+  { "SQUARE",             0, mop_tf_square },
   { "SQUARED_DIFFERENCE", 0, MOP_SAME_AS (SquaredDifference) },
   { "SUB",                0, translate_fused, MOP_OP_Subtract },
-  { "SUM",                0, translate_reduction, MOP_OP_ReduceSum },
+  { "SUM",                0, mop_tf_reduction, MOP_OP_ReduceSum },
   { "TANH",               0, MOP_SAME_AS (Tanh) },
   { NULL },
 };

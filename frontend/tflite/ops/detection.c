@@ -1,5 +1,4 @@
 /* The last step of an SSD: decoding its boxes, and choosing among them. */
-#include "frontend/common/lower/lower.h"
 #include "frontend/tflite/tflite.h"
 
 #include <math.h>
@@ -29,22 +28,21 @@ decode (MopBuilder *b, MopCall *call)
 }
 
 /* Rows of (0, class, box) for @scores, [classes, boxes], the best first. Its sibling has rows that
- * end in the score. A score or an overlap right at its threshold stays, unlike in the runtime. */
+ * end in the score. A score right at its threshold stays, unlike in the runtime. */
 static MopValue *
 suppress (MopBuilder *b, MopCall *call, MopValue *boxes, MopValue *scores, gint64 per_class)
 {
-  gfloat overlap = (gfloat)mop_need_float (call, "nms_iou_threshold");
   gfloat least = (gfloat)mop_need_float (call, "nms_score_threshold");
-  MopValue *operands[] = {
-    mop_add_axes (b, boxes, MOP_INTS (0)),
-    mop_add_axes (b, scores, MOP_INTS (0)),
+  MopSuppressionSpec spec = {
     mop_index (b, per_class),
-    mop_scalar (b, MOP_F32, nextafterf (overlap, INFINITY)),
+    mop_scalar (b, MOP_F32, mop_need_float (call, "nms_iou_threshold")),
     mop_scalar (b, MOP_F32, least == 0 ? -G_MINFLOAT : nextafterf (least, -INFINITY)),
+    .keeps_at_overlap = TRUE,
+    .sorts = TRUE,
   };
 
-  return mop_build (b, MOP_OP_NonMaxSuppression, operands, G_N_ELEMENTS (operands),
-                    &(MopNonMaxSuppressionAttrs){ MOP_BOX_CORNER, TRUE, MOP_I32 });
+  boxes = mop_add_axes (b, boxes, MOP_INTS (0));
+  return mop_lower_suppression (b, boxes, mop_add_axes (b, scores, MOP_INTS (0)), &spec);
 }
 
 static MopValue *

@@ -1,5 +1,4 @@
 /* Ops that read or write elements by index, or look for them by value. */
-#include "frontend/common/lower/lower.h"
 #include "frontend/tflite/tflite.h"
 
 static MopValue *
@@ -20,15 +19,6 @@ translate_embedding (MopBuilder *b, MopCall *call)
   return mop_take (b, mop_arg (call, 1), ids, 0);
 }
 
-static MopValue *
-translate_scatter_nd (MopBuilder *b, MopCall *call)
-{
-  MopValue *updates = mop_arg (call, 1);
-  MopValue *zeros = mop_full (b, mop_as_indices (b, mop_arg (call, 2)), updates->dtype, 0);
-
-  return mop_scatter_nd_update (b, zeros, mop_arg (call, 0), updates, MOP_SCATTER_SUM);
-}
-
 /* The update is moved to where it fits, and replaces a box of the operand. */
 static MopValue *
 translate_update_slice (MopBuilder *b, MopCall *call)
@@ -46,51 +36,6 @@ translate_update_slice (MopBuilder *b, MopCall *call)
 }
 
 static MopValue *
-translate_one_hot (MopBuilder *b, MopCall *call)
-{
-  MopValue **args = mop_args (call, 0);
-
-  if (call->n_args != 4)
-    return mop_fail (b, "it has %u operands, not 4", call->n_args);
-  return mop_lower_one_hot (b, args[0], args[1], args[2], args[3], mop_get_int (call, "axis", 0));
-}
-
-static MopValue *
-translate_sparse_to_dense (MopBuilder *b, MopCall *call)
-{
-  MopValue *indices = mop_arg (call, 0), *shape = mop_arg (call, 1), *values = mop_arg (call, 2);
-
-  return mop_lower_sparse_to_dense (b, indices, shape, values, mop_arg (call, 3));
-}
-
-/* With no operand for their number, the largest id tells it. An empty segment holds what would not
- * change any other. */
-static MopValue *
-translate_segments (MopBuilder *b, MopCall *call)
-{
-  MopScatterReduction reduction = (MopScatterReduction)call->row->variant;
-  MopValue *x = mop_arg (call, 0), *ids = mop_arg (call, 1), *count = mop_optional_arg (call, 2);
-  gboolean is_real = mop_dtype_is_float (x->dtype);
-  gdouble initial = reduction == MOP_SCATTER_PROD;
-
-  if (reduction == MOP_SCATTER_MIN)
-    initial = is_real ? (gdouble)G_MAXFLOAT : G_MAXINT32;
-  if (reduction == MOP_SCATTER_MAX)
-    initial = is_real ? (gdouble)-G_MAXFLOAT : G_MININT32;
-  if (!count)
-    count = mop_affine (b, mop_reduce_max (b, ids, MOP_VECTOR (b, 0), FALSE), 1, 1);
-  return mop_lower_segments (b, x, ids, count, reduction, initial);
-}
-
-static MopValue *
-translate_matrix_diag (MopBuilder *b, MopCall *call)
-{
-  MopValue *x = mop_arg (call, 0);
-
-  return mop_lower_diagonal_matrix (b, x, mop_scalar_like (b, x, 0));
-}
-
-static MopValue *
 translate_set_diag (MopBuilder *b, MopCall *call)
 {
   MopValue *x = mop_arg (call, 0), *diagonal = mop_arg (call, 1);
@@ -103,12 +48,6 @@ translate_set_diag (MopBuilder *b, MopCall *call)
 }
 
 /* Searching */
-
-static MopValue *
-translate_where (MopBuilder *b, MopCall *call)
-{
-  return mop_lower_where (b, mop_arg (call, 0));
-}
 
 static MopValue *
 translate_arg_extreme (MopBuilder *b, MopCall *call)
@@ -142,21 +81,13 @@ translate_unique (MopBuilder *b, MopCall *call)
 }
 
 static MopValue *
-translate_bucketize (MopBuilder *b, MopCall *call)
-{
-  MopValue *boundaries = mop_float_vector (b, MOP_F32, mop_get_floats (call, "boundaries"));
-
-  return mop_bucketize (b, mop_cast (b, mop_arg (call, 0), MOP_F32), boundaries, MOP_I32, FALSE);
-}
-
-static MopValue *
 translate_suppression (MopBuilder *b, MopCall *call)
 {
   gboolean is_soft = call->row->variant != 0;
   MopValue *boxes = mop_arg (call, 0), *scores = mop_arg (call, 1);
   MopSuppressionSpec spec = { mop_arg (call, 2), mop_arg (call, 3), mop_arg (call, 4),
-                              is_soft ? mop_arg (call, 5) : NULL, .pad = TRUE };
-  MopSuppression kept = mop_lower_suppression (b, boxes, scores, &spec);
+                              is_soft ? mop_arg (call, 5) : NULL };
+  MopSuppression kept = mop_lower_list_suppression (b, boxes, scores, &spec, TRUE);
 
   if (is_soft)
     mop_give (call, 1, kept.scores);
@@ -168,26 +99,26 @@ translate_suppression (MopBuilder *b, MopCall *call)
 const MopTranslator mop_tflite_indexing[] = {
   { "ARG_MAX",                0, translate_arg_extreme, MOP_TOP_MAX },
   { "ARG_MIN",                0, translate_arg_extreme, MOP_TOP_MIN },
-  { "BUCKETIZE",              0, translate_bucketize },
+  { "BUCKETIZE",              0, mop_tf_bucketize },
   { "DYNAMIC_UPDATE_SLICE",   0, translate_update_slice },
   { "EMBEDDING_LOOKUP",       0, translate_embedding },
   { "GATHER",                 0, translate_gather },
-  { "GATHER_ND",              0, MOP_SAME_AS (GatherND) },
-  { "MATRIX_DIAG",            0, translate_matrix_diag },
+  { "GATHER_ND",              0, mop_tf_gather_nd },
+  { "MATRIX_DIAG",            0, mop_tf_matrix_diag },
   { "MATRIX_SET_DIAG",        0, translate_set_diag },
   { "NON_MAX_SUPPRESSION_V4", 0, translate_suppression },
   { "NON_MAX_SUPPRESSION_V5", 0, translate_suppression, TRUE },
-  { "ONE_HOT",                0, translate_one_hot },
-  { "SCATTER_ND",             0, translate_scatter_nd },
-  { "SEGMENT_SUM",            0, translate_segments, MOP_SCATTER_SUM },
-  { "SPARSE_TO_DENSE",        0, translate_sparse_to_dense },
+  { "ONE_HOT",                0, mop_tf_one_hot, 0 },
+  { "SCATTER_ND",             0, mop_tf_scatter_nd },
+  { "SEGMENT_SUM",            0, mop_tf_unsorted_segments, MOP_SCATTER_SUM },
+  { "SPARSE_TO_DENSE",        0, mop_tf_sparse_to_dense },
   { "TOPK_V2",                0, translate_top_k },
   { "UNIQUE",                 0, translate_unique },
-  { "UNSORTED_SEGMENT_MAX",   0, translate_segments, MOP_SCATTER_MAX },
-  { "UNSORTED_SEGMENT_MIN",   0, translate_segments, MOP_SCATTER_MIN },
-  { "UNSORTED_SEGMENT_PROD",  0, translate_segments, MOP_SCATTER_PROD },
-  { "UNSORTED_SEGMENT_SUM",   0, translate_segments, MOP_SCATTER_SUM },
-  { "WHERE",                  0, translate_where },
+  { "UNSORTED_SEGMENT_MAX",   0, mop_tf_unsorted_segments, MOP_SCATTER_MAX },
+  { "UNSORTED_SEGMENT_MIN",   0, mop_tf_unsorted_segments, MOP_SCATTER_MIN },
+  { "UNSORTED_SEGMENT_PROD",  0, mop_tf_unsorted_segments, MOP_SCATTER_PROD },
+  { "UNSORTED_SEGMENT_SUM",   0, mop_tf_unsorted_segments, MOP_SCATTER_SUM },
+  { "WHERE",                  0, mop_tf_where },
   { NULL },
 };
 /* clang-format on */

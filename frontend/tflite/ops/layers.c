@@ -1,5 +1,4 @@
 /* Convolutions, products, pooling, normalization and resizing. Channels are always last. */
-#include "frontend/common/lower/lower.h"
 #include "frontend/tflite/tflite.h"
 
 /* The options NAME_d, NAME_h and NAME_w, of which the last @n_axes exist. */

@@ -1,5 +1,4 @@
 /* Recurrent layers, and the state that they and variables keep from one inference to the next. */
-#include "frontend/common/lower/lower.h"
 #include "frontend/tflite/tflite.h"
 
 /* The operands of an LSTM. Each of the lists has the gates in the order i, f, c, o. */

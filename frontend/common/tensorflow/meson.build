@@ -1,0 +1,1 @@
+sources += files('arithmetic.c', 'indexing.c', 'shaping.c')

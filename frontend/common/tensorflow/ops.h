@@ -1,0 +1,42 @@
+/* The translators of ops that TensorFlow and TensorFlow Lite have alike. They read attributes by
+ * TensorFlow's names, which TensorFlow Lite's reader gives its options too. */
+#pragma once
+
+#include "frontend/common/lower/arrays.h"
+
+/* Reads `data_format`. */
+gboolean mop_tf_is_channels_last (MopCall *call);
+
+/* The value that any element of @dtype replaces in a segment, and that an empty one keeps. */
+gdouble mop_tf_neutral (MopScatterReduction reduction, MopDType dtype);
+/* One more than the largest of @ids, or 0 if there are none. */
+MopValue *mop_tf_count_ids (MopBuilder *b, MopValue *ids);
+
+typedef MopValue *MopTfTranslate (MopBuilder *b, MopCall *call);
+
+/* arithmetic.c */
+MopTfTranslate mop_tf_atan2, mop_tf_cumsum, mop_tf_elu, mop_tf_floor_div, mop_tf_log_softmax,
+    mop_tf_range, mop_tf_relu6, mop_tf_round, mop_tf_rsqrt, mop_tf_select, mop_tf_square;
+/* The variant is the op. */
+MopTfTranslate mop_tf_reduction;
+
+/* indexing.c */
+MopTfTranslate mop_tf_bucketize, mop_tf_gather_nd, mop_tf_matrix_diag, mop_tf_scatter_nd,
+    mop_tf_sparse_to_dense, mop_tf_where;
+/* The variant is the default axis. */
+MopTfTranslate mop_tf_one_hot;
+/* The variant is a MopScatterReduction. */
+MopTfTranslate mop_tf_unsorted_segments;
+
+/* shaping.c */
+MopTfTranslate mop_tf_broadcast_args, mop_tf_fill, mop_tf_pack, mop_tf_reverse,
+    mop_tf_reverse_sequence, mop_tf_slice, mop_tf_split, mop_tf_split_v, mop_tf_squeeze,
+    mop_tf_unpack;
+/* The variant is the number to fill with. */
+MopTfTranslate mop_tf_full_like;
+/* The variant is a MopPadMode. */
+MopTfTranslate mop_tf_pad;
+/* The variant says whether `begin_mask` holds for an axis that is dropped, too. */
+MopTfTranslate mop_tf_strided_slice;
+/* The variant is the op. The last takes x and a list of integers. */
+MopTfTranslate mop_tf_batch_blocks, mop_tf_depth_blocks, mop_tf_with_list;
