@@ -8,6 +8,8 @@
 /* In bytes a microsecond; a fifth of what a core copies. Short writes say nothing. */
 #define SLOW_SPEED 1000
 #define MIN_TELLING_SIZE (256 << 10)
+/* One thread that is kept off its core makes two writes slow. */
+#define PATIENCE 3
 
 /* The mapping is never touched, so no failure can become a signal. */
 static void
@@ -28,7 +30,11 @@ fault_in (int fd, guint64 offset)
 void
 mop_pager_note_write (MopPager *self, guint64 offset, gsize size, gint64 elapsed)
 {
-  if (size < MIN_TELLING_SIZE || (guint64)elapsed < size / SLOW_SPEED)
+  if (size < MIN_TELLING_SIZE)
+    return;
+  if ((guint64)elapsed < size / SLOW_SPEED)
+    g_atomic_int_set (&self->n_slow, 0);
+  if (g_atomic_int_add (&self->n_slow, 1) < PATIENCE)
     return;
 
   /* The other threads are writing just past this one. */

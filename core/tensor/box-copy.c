@@ -25,68 +25,27 @@ typedef guint8 Vector __attribute__ ((vector_size (VECTOR)));
 #define ZIP(a, b, size, start)                                                                     \
   SHUFFLE (a, b, ZIP_4 (size, start, 0), ZIP_4 (size, start, 4), ZIP_4 (size, start, 8),           \
            ZIP_4 (size, start, 12))
-#define ZIP_ANY(a, b, size, start)                                                                 \
-  ((size) == 1   ? ZIP (a, b, 1, start)                                                            \
-   : (size) == 2 ? ZIP (a, b, 2, start)                                                            \
-   : (size) == 4 ? ZIP (a, b, 4, start)                                                            \
-                 : ZIP (a, b, 8, start))
+#define ZIP_HALF(a, b, size, high) ((high) ? ZIP (a, b, size, VECTOR / 2) : ZIP (a, b, size, 0))
 
-/* Transposes a square that is one vector wide, by interleaving its halves log2(side) times. */
-SPECIALIZED void
-transpose_square (gint64 size, const guint8 *from, const gint64 *rows, guint8 *to, gint64 pitch)
+SPECIALIZED Vector
+zip (gint64 size, Vector a, Vector b, gboolean high)
 {
-  const gint64 side = VECTOR / size;
-  Vector v[VECTOR], zipped[VECTOR];
-
-#pragma GCC unroll 16
-  for (gint64 i = 0; i < side; i++)
-    memcpy (&v[i], from + rows[i], VECTOR);
-#pragma GCC unroll 4
-  for (int round = 0; round < __builtin_ctzll (side); round++)
-    {
-#pragma GCC unroll 8
-      for (gint64 i = 0; i < side / 2; i++)
-        {
-          zipped[2 * i] = ZIP_ANY (v[i], v[i + side / 2], size, 0);
-          zipped[2 * i + 1] = ZIP_ANY (v[i], v[i + side / 2], size, VECTOR / 2);
-        }
-#pragma GCC unroll 16
-      for (gint64 i = 0; i < side; i++)
-        v[i] = zipped[i];
-    }
-#pragma GCC unroll 16
-  for (gint64 i = 0; i < side; i++)
-    memcpy (to + i * pitch, &v[i], VECTOR);
+  return size == 1   ? ZIP_HALF (a, b, 1, high)
+         : size == 2 ? ZIP_HALF (a, b, 2, high)
+         : size == 4 ? ZIP_HALF (a, b, 4, high)
+                     : ZIP_HALF (a, b, 8, high);
 }
 
-/* Column c of the source rows, which start at the byte offsets @rows, becomes the row at
- * @to + c * @pitch. */
+#include "core/tensor/squares.h"
+
 SPECIALIZED void
-transpose (gint64 size, const guint8 *from, const gint64 *rows, gint64 n_rows, gint64 n_columns,
-           guint8 *to, gint64 pitch)
+transpose (gint64 size, MopPlane plane)
 {
-  const gint64 side = VECTOR / size;
-
-  if (n_rows < side || n_columns < side)
-    {
-      for (gint64 c = 0; c < n_columns; c++)
-        for (gint64 r = 0; r < n_rows; r++)
-          memcpy (to + c * pitch + r * size, from + rows[r] + c * size, size);
-      return;
-    }
-
-  /* The last square of a ragged edge overlaps its neighbour. */
-  for (gint64 column = 0; column < n_columns; column += side)
-    {
-      gint64 c = MIN (column, n_columns - side);
-
-      for (gint64 row = 0; row < n_rows; row += side)
-        {
-          gint64 r = MIN (row, n_rows - side);
-
-          transpose_square (size, from + c * size, rows + r, to + c * pitch + r * size, pitch);
-        }
-    }
+  if (mop_transpose_wide (size, &plane) || transpose_by_squares (size, plane))
+    return;
+  for (gint64 c = 0; c < plane.n_columns; c++)
+    for (gint64 r = 0; r < plane.n_rows; r++)
+      memcpy (plane.to + c * plane.pitch + r * size, plane.from + plane.rows[r] + c * size, size);
 }
 
 /* For a last axis that is strided in the source. The trailing axes that are dense in the result are
@@ -120,8 +79,8 @@ copy_across (const MopBox *box, gint64 size, const guint8 *from, guint8 *to)
           mop_box_cursor_next (&row, box->axes + first_inner, box->n - first_inner);
         }
       do
-        transpose (size, from + plane.from * size, rows, n, columns.size,
-                   to + (plane.to + done) * size, columns.to * size);
+        transpose (size, (MopPlane){ from + plane.from * size, rows, n, columns.size,
+                                     to + (plane.to + done) * size, columns.to * size });
       while (mop_box_cursor_next (&plane, outer, n_outer));
     }
 }

@@ -1,6 +1,7 @@
 /* Strided reads from a tensor that gives only runs: the box is halved until its source fits in the
  * cache, and each piece is read in as few runs as possible and rearranged from there. */
 #include "core/tensor/box.h"
+#include "core/tensor/vectors.h"
 
 #define SCRATCH_SIZE (2 * MOP_CHUNK_SIZE)
 /* Reading this many unwanted bytes costs less than a system call. */
@@ -134,13 +135,15 @@ read_piece (Reader *self, gint64 offset, guint8 *to, GError **error)
   if (total > self->capacity)
     {
       g_free (self->scratch);
-      self->scratch = g_malloc (total * self->size);
+      self->scratch = g_malloc (total * self->size + MOP_CACHE_LINE);
       self->capacity = total;
     }
+
+  guint8 *scratch = mop_align_to_line (self->scratch);
   if (!read_runs (self->source, self->runs.axes, self->runs.n, offset + self->source_start,
-                  self->run_length, self->scratch, error))
+                  self->run_length, scratch, error))
     return FALSE;
-  mop_box_copy (&self->staged, self->size, self->scratch + self->scratch_start * self->size, to);
+  mop_box_copy (&self->staged, self->size, scratch + self->scratch_start * self->size, to);
   return TRUE;
 }
 

@@ -60,6 +60,20 @@ mop_box_cursor_next (MopBoxCursor *cursor, const MopBoxAxis *axes, guint n)
   return FALSE;
 }
 
+/* Column c of the source's rows is to become the row at @to + c * @pitch. */
+typedef struct
+{
+  const guint8 *from;
+  const gint64 *rows; /* where each starts, in bytes */
+  gint64 n_rows, n_columns;
+  guint8 *to;
+  gint64 pitch;
+} MopPlane;
+
+/* Returns FALSE, having done nothing, unless the processor and the plane suit the widest vectors.
+ */
+gboolean mop_transpose_wide (gint64 size, const MopPlane *plane);
+
 /* Copies elements of @size bytes. Both pointers are to the box's first element. */
 void mop_box_copy (const MopBox *box, gsize size, const guint8 *from, guint8 *to);
 

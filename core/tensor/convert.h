@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/tensor/dtype.h"
+#include "core/tensor/vectors.h"
 
 /* Converts @n elements by the rules of mop_tensor_cast(). The two arrays do not overlap. */
 void mop_convert_elements (MopDType from, gconstpointer in, MopDType to, gpointer out, gsize n);
@@ -19,10 +20,3 @@ void mop_bf16_to_f32 (const guint16 *in, float *out, gsize n);
 /* One number of a float type narrower than f32, from and to its bits. */
 double mop_minifloat_decode (MopDType dtype, guint bits);
 guint mop_minifloat_encode (MopDType dtype, double x);
-
-/* Compiles a loop for wider vectors too, and lets the loader pick. */
-#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__SANITIZE_THREAD__)
-#define MOP_VECTORIZED __attribute__ ((target_clones ("avx512f", "avx2", "default")))
-#else
-#define MOP_VECTORIZED
-#endif

@@ -101,21 +101,33 @@ mop_f16_to_f32 (const guint16 *in, float *out, gsize n)
   mop_f16_to_f32_portable (in + done, out + done, n - done);
 }
 
-void
-mop_f32_to_bf16 (const float *in, guint16 *out, gsize n)
+MOP_VECTORIZED static void
+narrow_brain (const float *in, guint16 *out, gsize n)
 {
   for (gsize i = 0; i < n; i++)
     {
       guint32 bits = (Single){ in[i] }.bits;
-      gboolean nan = (bits & 0x7fffffff) > SINGLE_INFINITY;
+      gboolean nan = (gint32)(bits & 0x7fffffff) > (gint32)SINGLE_INFINITY;
 
       out[i] = (nan ? bits | 0x400000 : bits + 0x7fff + (bits >> 16 & 1)) >> 16;
     }
 }
 
-void
-mop_bf16_to_f32 (const guint16 *in, float *out, gsize n)
+MOP_VECTORIZED static void
+widen_brain (const guint16 *in, float *out, gsize n)
 {
   for (gsize i = 0; i < n; i++)
     out[i] = (Single){ .bits = (guint32)in[i] << 16 }.number;
+}
+
+void
+mop_f32_to_bf16 (const float *in, guint16 *out, gsize n)
+{
+  narrow_brain (in, out, n);
+}
+
+void
+mop_bf16_to_f32 (const guint16 *in, float *out, gsize n)
+{
+  widen_brain (in, out, n);
 }

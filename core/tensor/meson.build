@@ -12,6 +12,7 @@ sources += files(
   'stored.c',
   'tensor.c',
   'tiles.c',
+  'transpose-wide.c',
   'view.c',
 )
 headers += ['core/tensor/dtype.h', 'core/tensor/storage.h', 'core/tensor/tensor.h', 'core/tensor/tiles.h']

@@ -52,6 +52,8 @@ pack (MopDType dtype, guint8 *data, gint64 count)
       return;
     }
 
+    /* Each byte is read before it is overwritten, in vectors of any width. */
+#pragma omp simd
   for (gint64 i = 0; i < count / 2; i++)
     data[i] = (data[2 * i] & 15) | data[2 * i + 1] << 4;
   if (count % 2)

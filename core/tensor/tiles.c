@@ -121,7 +121,8 @@ run (Loop *self, gboolean report)
         self->work->progress (self->work->progress_data, done / self->total_size);
       if (size > capacity)
         {
-          capacity = round_up ((gint64)size, TILE_SIZE / 4);
+          /* Pages cost only once they are touched, and a new buffer's are touched anew. */
+          capacity = MAX ((gint64)size, size > 2 * TILE_SIZE ? self->share : 2 * TILE_SIZE);
           g_free (buffer);
           buffer = g_malloc (capacity);
         }

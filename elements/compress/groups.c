@@ -8,6 +8,7 @@
 /* The survey keeps this much of the scales that it finds. The rest are found again as they are
  * written, which is slower but keeps memory flat. */
 #define MAX_KEPT_SIZE (24 << 20)
+#define CACHED_RUN_LENGTH (64 << 10)
 
 typedef struct
 {
@@ -95,11 +96,12 @@ measure (const float *x, gint64 n, Grid grid, float top, gint32 *error, gint32 *
   *magnitude = largest;
 }
 
-/* How many weights a read holds at once. Whole rows are cheapest if the matrix is transposed. */
+/* How many of the @wanted weights to read at once: a transposed matrix is read in runs as short as
+ * the piece has rows, and any other is best kept in the cache. */
 static gint64
-run_length (const MopGroups *self)
+run_length (const MopGroups *self, gint64 wanted)
 {
-  return MOP_MAX_GROUP_SIZE - MOP_MAX_GROUP_SIZE % self->matrix->shape.at[1];
+  return mop_tensor_is_scattered (self->matrix) ? wanted : MIN (wanted, CACHED_RUN_LENGTH);
 }
 
 /* Fitting */
@@ -112,12 +114,15 @@ typedef struct
   gint32 error, magnitude;
 } Fitted;
 
-/* Fits @count groups from @first on, and stores them from the start of the arrays of @out. */
+/* Fits @count groups from @first on, and stores them from the start of the arrays of @out. Holds a
+ * group, or up to @room weights. */
 static gboolean
-fit_groups (const MopGroups *self, gint64 first, gint64 count, Fitted *out, GError **error)
+fit_groups (const MopGroups *self, gint64 first, gint64 count, gint64 room, Fitted *out,
+            GError **error)
 {
-  gint64 size = self->group_size, step = MIN (count, run_length (self) / size);
-  g_autofree float *x = g_new (float, step *size);
+  gint64 size = self->group_size, step = CLAMP (run_length (self, room) / size, 1, MAX (count, 1));
+  g_autofree gpointer block = g_malloc (step * size * sizeof (float) + MOP_CACHE_LINE);
+  float *x = mop_align_to_line (block);
   float top = top_code (self->dtype);
 
   for (gint64 i = 0; i < count; i++)
@@ -145,13 +150,14 @@ fit_groups (const MopGroups *self, gint64 first, gint64 count, Fitted *out, GErr
 static gboolean
 read_scales (gpointer self, gint64 first, gint64 count, gpointer out, GError **error)
 {
-  return fit_groups (self, first, count, &(Fitted){ .scales = out }, error);
+  return fit_groups (self, first, count, MOP_MAX_GROUP_SIZE, &(Fitted){ .scales = out }, error);
 }
 
 static gboolean
 read_zero_points (gpointer self, gint64 first, gint64 count, gpointer out, GError **error)
 {
-  return fit_groups (self, first, count, &(Fitted){ .zero_points = out }, error);
+  return fit_groups (self, first, count, MOP_MAX_GROUP_SIZE, &(Fitted){ .zero_points = out },
+                     error);
 }
 
 static gboolean
@@ -159,7 +165,8 @@ encode_run (const MopGroups *self, gint64 first, gint64 count, guint8 *codes, GE
 {
   gint64 size = self->group_size, first_group = first / size;
   gint64 n_groups = (first + count - 1) / size - first_group + 1;
-  g_autofree float *x = g_new (float, count);
+  g_autofree gpointer block = g_malloc (count * sizeof (float) + MOP_CACHE_LINE);
+  float *x = mop_align_to_line (block);
   g_autofree float *scales = g_new (float, n_groups);
   g_autofree guint8 *zero_points = g_malloc (n_groups);
   float top = top_code (self->dtype);
@@ -181,7 +188,7 @@ encode_run (const MopGroups *self, gint64 first, gint64 count, guint8 *codes, GE
 static gboolean
 read_codes (gpointer self, gint64 first, gint64 count, gpointer out, GError **error)
 {
-  gint64 run = run_length (self);
+  gint64 run = run_length (self, count);
 
   for (gint64 done = 0; done < count; done += run)
     if (!encode_run (self, first + done, MIN (run, count - done), (guint8 *)out + done, error))
@@ -252,7 +259,7 @@ survey_tiles (const MopTile *tiles, guint n_tiles, guint8 *buffer, gpointer user
           part.scales = whole->scales + first;
           part.zero_points = whole->zero_points + first;
         }
-      if (!fit_groups (groups, first, end - first, &part, error))
+      if (!fit_groups (groups, first, end - first, tile->count, &part, error))
         return FALSE;
 
       g_mutex_lock (&self->lock);

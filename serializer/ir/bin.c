@@ -1,9 +1,10 @@
 #include "serializer/ir/bin.h"
 
+#include "core/tensor/vectors.h"
+
 /* The runtime uses weights where it maps them, so large ones start on a cache line. */
-#define CACHE_LINE 64
 #define MIN_LINE_ALIGNED_SIZE 1024
-G_STATIC_ASSERT (CACHE_LINE <= MOP_TILE_SLACK);
+G_STATIC_ASSERT (MOP_CACHE_LINE <= MOP_TILE_SLACK);
 
 /* It rejects even an empty constant if the file is empty. */
 static const guint8 filler[8];
@@ -14,7 +15,8 @@ static gboolean
 append (MopIrBin *self, MopTensor *tensor, guint64 *offset, GError **error)
 {
   guint64 size = mop_tensor_get_stored_size (tensor);
-  guint64 alignment = size >= MIN_LINE_ALIGNED_SIZE ? CACHE_LINE : mop_dtype_size (tensor->dtype);
+  guint64 alignment =
+      size >= MIN_LINE_ALIGNED_SIZE ? MOP_CACHE_LINE : mop_dtype_size (tensor->dtype);
 
   *offset = size > 0 ? (self->size + alignment - 1) & ~(alignment - 1) : 0;
   if (size == 0)
@@ -85,7 +87,7 @@ write_tiles (const MopTile *tiles, guint n_tiles, guint8 *buffer, gpointer user_
   gsize filled = 0;
 
   /* What is aligned in the file is then aligned in memory. */
-  buffer += (start - GPOINTER_TO_SIZE (buffer)) % CACHE_LINE;
+  buffer += (start - GPOINTER_TO_SIZE (buffer)) % MOP_CACHE_LINE;
   for (const MopTile *tile = tiles; tile < tiles + n_tiles; tile++)
     {
       gsize at = offset_of (self->bin, tile) - start;
