@@ -1,4 +1,4 @@
-/* Two faults of OpenVINO 2024.6 with the values that a Loop carries. */
+/* Faults of OpenVINO with the values that a Loop carries. */
 #include "core/rewrite/pass.h"
 
 static gboolean
@@ -50,8 +50,8 @@ choose (MopBuilder *b, MopValue *runs, MopValue *last, MopValue *first)
   return restate_sizes (b, chosen, last, first);
 }
 
-/* When a Loop runs zero times, it gives zeros for what is carried, so the first values are chosen
- * after it. Not by an If: at dynamic shapes it may repeat an If's last result. */
+/* When a Loop runs zero times, 2024.6 gives zeros for what is carried, so the first values are
+ * chosen after it. Not by an If: at dynamic shapes it may repeat an If's last result. */
 static void
 restore_first_values (MopBuilder *b, MopNode *loop)
 {
@@ -86,7 +86,7 @@ unknown_place (MopBuilder *b, const MopNode *loop)
   return NULL;
 }
 
-/* A carried value that it knows to start empty it takes for empty in every turn, so a list that
+/* A carried value that 2024.6 knows to start empty it takes for empty in every turn, so a list that
  * grows keeps only its last part. It cannot tell that a Slice between unknown places is empty. */
 static void
 hide_emptiness (MopBuilder *b, MopNode *loop, guint index)
@@ -113,6 +113,58 @@ hide_emptiness (MopBuilder *b, MopNode *loop, guint index)
                             mop_vector (b, (MopInts){ axes, n })));
 }
 
+/* The value in whose memory @value may lie, as the runtime drops steps or takes them in place. */
+static const MopValue *
+find_holder (const MopValue *value)
+{
+  for (;;)
+    {
+      const MopNode *step = value->node;
+      const MopValue *computed = NULL;
+      guint n_computed = 0;
+
+      for (guint i = 0; i < step->n_inputs; i++)
+        if (!mop_input (step, i)->tensor && n_computed++ == 0)
+          computed = mop_input (step, i);
+      if (n_computed > 0 && step->op != MOP_OP_Concat && mop_node_has (step, MOP_MOVES))
+        value = mop_input (step, 0);
+      else if (n_computed == 1
+               && (mop_node_has (step, MOP_ELEMENTWISE | MOP_MOVES | MOP_REDUCES)
+                   || step->op == MOP_OP_Pad))
+        value = computed;
+      else
+        return value;
+    }
+}
+
+/* Between turns it steps the counter and then renews the carried values one by one, in place. So a
+ * result that only passes another of them on, as in a, b = a + b, a, needs memory of its own. */
+static void
+copy_passed_values (MopBuilder *outer, MopNode *loop)
+{
+  MopGraph *body = mop_node_get_body (loop, 0);
+  guint n_carried = MOP_ATTRS (loop, Loop)->n_carried;
+  g_autoptr (GHashTable) renewed = g_hash_table_new (NULL, NULL);
+  g_autoptr (MopBuilder) b = mop_builder_new (body);
+  GError *error = NULL;
+
+  for (guint i = 0; i <= n_carried; i++)
+    g_hash_table_add (renewed, mop_graph_get_parameters (body).at[i]);
+  for (guint i = 1; i <= n_carried; i++)
+    {
+      MopNode *result = mop_graph_get_results (body).at[i];
+      MopValue *next = mop_input (result, 0);
+      const MopNode *holder = find_holder (next)->node;
+
+      if (holder != mop_graph_get_parameters (body).at[i]
+          && g_hash_table_contains (renewed, holder))
+        mop_set_input (b, result, 0,
+                       (next->dtype == MOP_BOOLEAN ? mop_logical_or : mop_maximum) (b, next, next));
+    }
+  if (!mop_builder_finish (b, &error))
+    mop_fail_with (outer, error);
+}
+
 static void
 guard_loops (MopBuilder *b, MopPassRun *run)
 {
@@ -120,6 +172,7 @@ guard_loops (MopBuilder *b, MopPassRun *run)
     if (node->op == MOP_OP_Loop)
       {
         mop_builder_continue_from (b, node);
+        copy_passed_values (b, node);
         if (!is_never_zero (mop_input (node, 0)) || !is_never_zero (mop_input (node, 1)))
           restore_first_values (b, node);
         for (guint i = 0; i < MOP_ATTRS (node, Loop)->n_carried; i++)
@@ -133,7 +186,8 @@ has_loop (MopGraph *graph)
   return mop_graph_count (graph, MOP_OP_Loop) > 0;
 }
 
-MOP_DEFINE_PASS (guard_loops, "guard-loops",
-                 "Keep OpenVINO 2024.6 right on a Loop that never runs or that starts from nothing",
-                 .mandatory = TRUE, .run_after = MOP_PASSES ("finish"), .condition = has_loop,
-                 .function = guard_loops);
+MOP_DEFINE_PASS (
+    guard_loops, "guard-loops",
+    "Keep OpenVINO right on a Loop that never runs, starts from nothing or swaps values",
+    .mandatory = TRUE, .run_after = MOP_PASSES ("finish"), .condition = has_loop,
+    .function = guard_loops);

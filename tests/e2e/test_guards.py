@@ -87,3 +87,21 @@ def test_a_loop_that_grows_a_list_from_nothing(size, count):
             input turn: i64[]  input list: f32[?,4]  input rows: f32[{size},4]
             output boolean true  output Concat(list, rows, axis=0) }})"""
     assert_gives(text, [x, np.array(3)], np.vstack([x] * 3))
+
+
+@pytest.mark.parametrize("size", ["2", "?"])
+@pytest.mark.parametrize("passed", ["{}", "Reshape(Unsqueeze({}, [0]), [-1])"])
+def test_a_loop_that_passes_values_on(size, passed):
+    x, y = rand(2), rand(2)
+    text = f"""input x: f32[{size}]
+        input y: f32[{size}]
+        a, b, c, last = Loop(5, boolean true, x, y, x, -1, n_carried=4, body={{
+            input turn: i64[]  input a: f32[{size}]  input b: f32[{size}]  input c: f32[{size}]
+            input last: i64[]  output boolean true
+            output Add(Add(a, c), Convert(last, destination_type=f32))
+            output {passed.format("a")}  output {passed.format("b")}  output turn }})
+        output Concat(a, b, c)"""
+    a, b, c = x, y, x
+    for turn in range(5):
+        a, b, c = a + c + (turn - 1), a, b
+    assert_gives(text, [x, y], np.hstack([a, b, c]))
