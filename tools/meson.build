@@ -25,6 +25,8 @@ foreach name, program_sources : programs
     dependencies: mop_dep,
     link_with: tool,
     install: true,
+    # Or meson would make room for it with a relative path, which the loader then searches.
+    build_rpath: rpath,
     install_rpath: rpath,
   ))
   install_data('completion/mop.bash',

@@ -103,6 +103,13 @@ power (gint64 base, gint64 exponent)
   return result;
 }
 
+/* Every batch norm takes a reciprocal root, for which pow() is ten times as slow. */
+static gdouble
+real_power (gdouble base, gdouble exponent)
+{
+  return exponent == -0.5 && base > 0 ? 1 / sqrt (base) : pow (base, exponent);
+}
+
 static gdouble
 soft_plus (gdouble x)
 {

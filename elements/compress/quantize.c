@@ -47,8 +47,10 @@ static MopGroups *
 groups_new (MopTensor *matrix)
 {
   MopGroups *self = g_new0 (MopGroups, 1);
+  /* Tiles are sized by the type in which they are held. */
+  MopTensor *wide = mop_tensor_cast (matrix, MOP_F32);
 
-  self->matrix = mop_tensor_ref (matrix);
+  self->matrix = wide ? wide : mop_tensor_ref (matrix);
   self->dtype = MOP_U8;
   self->group_size = matrix->shape.at[1];
   return self;
