@@ -15,6 +15,7 @@ sources += files(
   'guard-soft-sign.c',
   'guard-tied-filters.c',
   'guard-tied-matrices.c',
+  'guard-whole-quotients.c',
   'keep-tall-matrices.c',
   'lower.c',
   'shuffle-channel.c',

@@ -105,3 +105,10 @@ def test_a_loop_that_passes_values_on(size, passed):
     for turn in range(5):
         a, b, c = a + c + (turn - 1), a, b
     assert_gives(text, [x, y], np.hstack([a, b, c]))
+
+
+@pytest.mark.parametrize("rounding", ["Floor(q)", "Ceiling(q)", "Convert(q, destination_type=i32)"])
+def test_a_whole_quotient_of_floats(rounding):
+    y = np.arange(1, 200, dtype=np.float32)
+    text = f"input x: f32[?]\ninput y: f32[?]\nq = Divide(x, y)\noutput {rounding}"
+    assert_gives(text, [y * 3, y], np.full(199, 3, np.int32 if "i32" in rounding else np.float32))
