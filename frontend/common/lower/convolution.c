@@ -155,7 +155,7 @@ crop_to_sizes (MopBuilder *b, MopValue *x, MopValue *full, const MopConvolutionS
                                         : mop_multiply (b, mop_size_range (b, x, 2, rank),
                                                         mop_vector (b, w->strides));
   MopValue *excess = mop_subtract (b, mop_size_range (b, full, 2, rank), wanted);
-  MopValue *begin = mop_vector (b, w->pads_begin), *none = MOP_VECTOR (b, 0, 0);
+  MopValue *begin = mop_vector (b, w->pads_begin), *none = MOP_VECTOR (b, 0, 0), *missing;
 
   if (w->auto_pad != MOP_AUTO_PAD_EXPLICIT)
     {
@@ -164,8 +164,12 @@ crop_to_sizes (MopBuilder *b, MopValue *x, MopValue *full, const MopConvolutionS
                           w->auto_pad == MOP_AUTO_PAD_SAME_LOWER);
       begin = mop_divide (b, begin, mop_index (b, 2));
     }
-  return mop_pad (b, full, MOP_CONCAT (b, 0, none, mop_subtract (b, mop_index (b, 0), begin)),
-                  MOP_CONCAT (b, 0, none, mop_subtract (b, begin, excess)), NULL, MOP_PAD_CONSTANT);
+  /* A Pad could crop too, but the runtime takes no computed one to give less than it gets. */
+  missing = mop_maximum (b, mop_subtract (b, begin, excess), mop_index (b, 0));
+  full = mop_pad (b, full, mop_vector (b, mop_repeat (b, 0, rank)),
+                  MOP_CONCAT (b, 0, none, missing), NULL, MOP_PAD_CONSTANT);
+  return mop_slice (b, full, begin, mop_add (b, begin, wanted),
+                    mop_vector (b, mop_repeat (b, 1, rank - 2)), mop_axis_range (b, 2, rank));
 }
 
 MopValue *
