@@ -10,10 +10,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* Others hold the folder's lock for a few renames. */
+/* Others hold the folder's lock for a few system calls. */
 #define LOCK_PATIENCE (10 * G_TIME_SPAN_SECOND)
 #define FIRST_LOCK_INTERVAL 10
 #define MAX_LOCK_INTERVAL G_TIME_SPAN_MILLISECOND
+/* A temporary file that nobody has written to for so many seconds is a killed run's. */
+#define STALE_AGE (24 * 60 * 60)
+#define TEMPORARY_PREFIX ".mop-"
 /* The system takes milliseconds to free a file of this size. */
 #define LARGE_SIZE (32 << 20)
 /* Longer writes make the kernel look for huge pages, which can take longer than the copy. */
@@ -25,9 +28,8 @@ struct _MopOutput
   int fd;
   guint64 size_limit;
   MopPager pager;
-  char *temporary; /* its name so far, if it has one */
-  char *earlier;   /* where the file that it replaces has been set aside */
-  gboolean placed;
+  char *temporary; /* its name until it is in place, if it needs one */
+  int earlier;     /* holds the file that it replaces, so that removing that is quick */
 };
 
 static gboolean
@@ -40,12 +42,38 @@ fail (const MopOutput *self, int code, GError **error)
   return FALSE;
 }
 
+static void
+remove_stale (const char *folder)
+{
+  g_autoptr (GDir) entries = g_dir_open (folder, 0, NULL);
+  struct stat status;
+
+  for (const char *name; entries && (name = g_dir_read_name (entries));)
+    if (g_str_has_prefix (name, TEMPORARY_PREFIX)
+        && g_uuid_string_is_valid (name + strlen (TEMPORARY_PREFIX)))
+      {
+        g_autofree char *path = g_build_filename (folder, name, NULL);
+
+        if (stat (path, &status) == 0 && status.st_mtime < time (NULL) - STALE_AGE)
+          unlink (path);
+      }
+}
+
+/* Whoever might leave such a file behind removes those that others have left, though only once for
+ * a batch. */
 static char *
 temporary_name (const char *folder)
 {
+  static gint last_hash; /* atomic */
+  gint hash = (gint)g_str_hash (folder);
   g_autofree char *unique = g_uuid_string_random ();
 
-  return g_strconcat (folder, "/.mop-", unique, NULL);
+  if (g_atomic_int_get (&last_hash) != hash)
+    {
+      g_atomic_int_set (&last_hash, hash);
+      remove_stale (folder);
+    }
+  return g_strconcat (folder, "/" TEMPORARY_PREFIX, unique, NULL);
 }
 
 static char *
@@ -120,7 +148,7 @@ mop_output_new (const char *path, GError **error)
 
   self->path = g_strdup (path);
   self->folder = g_path_get_dirname (path);
-  self->fd = -1;
+  self->fd = self->earlier = -1;
   /* Passing this limit would raise a signal instead of an error. */
   self->size_limit = G_MAXINT64;
   if (getrlimit (RLIMIT_FSIZE, &limit) == 0)
@@ -135,13 +163,13 @@ close_in_thread (gpointer fd)
   return NULL;
 }
 
-/* A file with no name is freed by its last close, which a cancelled run must not wait for. */
+/* A file with no name is freed by its last close, which a run need not wait for. */
 static void
 discard (int fd)
 {
   struct stat status;
   GThread *thread =
-      fstat (fd, &status) == 0 && status.st_size >= LARGE_SIZE
+      fstat (fd, &status) == 0 && status.st_nlink == 0 && status.st_size >= LARGE_SIZE
           ? g_thread_try_new ("mop-discard", close_in_thread, GINT_TO_POINTER (fd), NULL)
           : NULL;
 
@@ -154,14 +182,15 @@ discard (int fd)
 void
 mop_output_free (MopOutput *self)
 {
-  if (self->temporary && !self->placed)
+  if (self->temporary)
     unlink (self->temporary);
   if (self->fd >= 0)
     discard (self->fd);
+  if (self->earlier >= 0)
+    discard (self->earlier);
   g_free (self->path);
   g_free (self->folder);
   g_free (self->temporary);
-  g_free (self->earlier);
   g_free (self);
 }
 
@@ -227,64 +256,64 @@ lock_folder (const MopOutput *self, int folder, GCancellable *cancellable, GErro
   return FALSE;
 }
 
+/* Network file systems report failed writes when a descriptor is closed. */
 static gboolean
-name_and_close (MopOutput *self, GError **error)
+flush (MopOutput *self, gboolean durable, GError **error)
 {
-  if (!self->temporary)
-    {
-      g_autofree char *handle = descriptor_path (self->fd);
+  int twin = dup (self->fd);
 
-      self->temporary = temporary_name (self->folder);
-      if (linkat (AT_FDCWD, handle, AT_FDCWD, self->temporary, AT_SYMLINK_FOLLOW) != 0)
-        return fail (self, errno, error);
-    }
-  /* Network file systems report failed writes here. */
-  return close (g_steal_fd (&self->fd)) == 0 || errno == EINTR || fail (self, errno, error);
+  return (twin >= 0 && (close (twin) == 0 || errno == EINTR) && (!durable || fsync (self->fd) == 0))
+         || fail (self, errno, error);
 }
 
 static gboolean
-set_earlier_aside (MopOutput *self, GError **error)
+give_name (MopOutput *self, const char *path)
 {
-  g_autofree char *aside = temporary_name (self->folder);
+  g_autofree char *handle = descriptor_path (self->fd);
 
-  if (rename (self->path, aside) != 0)
-    return errno == ENOENT || fail (self, errno, error);
-  self->earlier = g_steal_pointer (&aside);
-  return TRUE;
+  return linkat (AT_FDCWD, handle, AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0;
+}
+
+static gboolean
+remove_earlier (MopOutput *self, GError **error)
+{
+  self->earlier = open (self->path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+  return unlink (self->path) == 0 || errno == ENOENT || fail (self, errno, error);
 }
 
 static gboolean
 place (MopOutput *self, GError **error)
 {
-  self->placed = rename (self->temporary, self->path) == 0;
-  return self->placed || fail (self, errno, error);
+  if (!self->temporary)
+    {
+      if (give_name (self, self->path))
+        return TRUE;
+      /* Only a file with a name can take another's place in one step. */
+      if (errno != EEXIST || !give_name (self, self->temporary = temporary_name (self->folder)))
+        return fail (self, errno, error);
+    }
+  if (rename (self->temporary, self->path) != 0)
+    return fail (self, errno, error);
+  g_clear_pointer (&self->temporary, g_free);
+  return TRUE;
 }
 
-static gboolean
-restore_earlier (MopOutput *self)
-{
-  if (self->earlier)
-    return rename (self->earlier, self->path) == 0;
-  return !self->placed || unlink (self->path) == 0;
-}
-
-/* The last file goes first and comes last. A lone file is replaced in one step. */
+/* The last file goes first and comes last. The earlier files are not set aside, as a process that
+ * is killed would leave them there. */
 static gboolean
 swap (MopOutput *const *outputs, guint n, GError **error)
 {
-  gboolean ok = TRUE;
-
-  for (guint i = 0; ok && i < n; i++)
-    ok = name_and_close (outputs[i], error);
-  for (guint i = n; ok && n > 1 && i-- > 0;)
-    ok = set_earlier_aside (outputs[i], error);
-  for (guint i = 0; ok && i < n; i++)
-    ok = place (outputs[i], error);
-
-  for (guint i = 0; !ok && i < n; i++)
-    if (!restore_earlier (outputs[i]))
-      break;
-  return ok;
+  for (guint i = n; n > 1 && i-- > 0;)
+    if (!remove_earlier (outputs[i], error))
+      return FALSE;
+  for (guint i = 0; i < n; i++)
+    if (!place (outputs[i], error))
+      {
+        while (i-- > 0)
+          unlink (outputs[i]->path);
+        return FALSE;
+      }
+  return TRUE;
 }
 
 gboolean
@@ -293,9 +322,9 @@ mop_output_commit (MopOutput *const *outputs, guint n_outputs, gboolean durable,
 {
   const MopOutput *last = outputs[n_outputs - 1];
 
-  for (guint i = 0; durable && i < n_outputs; i++)
-    if (fsync (outputs[i]->fd) != 0)
-      return fail (outputs[i], errno, error);
+  for (guint i = 0; i < n_outputs; i++)
+    if (!flush (outputs[i], durable, error))
+      return FALSE;
   if (g_cancellable_set_error_if_cancelled (cancellable, error))
     return FALSE;
   if (g_mkdir_with_parents (last->folder, 0777) != 0)
@@ -311,9 +340,14 @@ mop_output_commit (MopOutput *const *outputs, guint n_outputs, gboolean durable,
         fsync (folder);
       close (folder);
     }
-  /* Freeing a large file takes long, so it comes last and outside the lock. */
-  for (guint i = n_outputs; ok && i-- > 0;)
-    if (outputs[i]->earlier)
-      unlink (outputs[i]->earlier);
   return ok;
+}
+
+gboolean
+mop_output_save_text (const char *path, const char *text, GError **error)
+{
+  g_autoptr (MopOutput) output = mop_output_new (path, error);
+
+  return output && mop_output_write (output, 0, text, strlen (text), error)
+         && mop_output_commit (&output, 1, FALSE, NULL, error);
 }

@@ -21,10 +21,14 @@ MOP_API gboolean mop_output_reserve (MopOutput *self, guint64 size, GError **err
 MOP_API gboolean mop_output_write (MopOutput *self, guint64 offset, gconstpointer data, gsize size,
                                    GError **error);
 
-/* Puts files of one folder, which is made if need be, in place of any earlier ones; on failure
- * those stay. The last file is the one that refers to the others, and never stands beside any but
- * its own, even when several processes commit at once. With @durable they survive a power cut. */
+/* Puts files of one folder, which is made if need be, in place of any earlier ones, which stay
+ * until the new ones are whole. The last file is the one that refers to the others, and never
+ * stands beside any but its own, even when several processes commit at once. With @durable they
+ * survive a power cut. */
 MOP_API gboolean mop_output_commit (MopOutput *const *outputs, guint n_outputs, gboolean durable,
                                     GCancellable *cancellable, GError **error);
+
+/* All of the above for one file of text. */
+MOP_API gboolean mop_output_save_text (const char *path, const char *text, GError **error);
 
 G_END_DECLS

@@ -1,10 +1,10 @@
 /* `middle` and `back`: the elements that run a group of passes. */
 #include "elements/group.h"
 
+#include "core/output.h"
 #include "core/pipeline/define.h"
 #include "elements/passes.h"
 #include "serializer/text/to-text.h"
-#include <errno.h>
 
 typedef struct
 {
@@ -115,15 +115,7 @@ dump (MopGroup *self, MopGraph *graph, guint number, const char *stage, GError *
   g_autofree char *path = g_build_filename (self->dump_dir, name, NULL);
   g_autofree char *text = mop_graph_to_text (graph, MOP_TEXT_WEIGHTS_RANDOM, error);
 
-  if (text && g_mkdir_with_parents (self->dump_dir, 0777) != 0)
-    {
-      int code = errno;
-
-      g_set_error (error, G_IO_ERROR, g_io_error_from_errno (code), "cannot make the folder %s: %s",
-                   self->dump_dir, g_strerror (code));
-      return FALSE;
-    }
-  return text && g_file_set_contents (path, text, -1, error);
+  return text && mop_output_save_text (path, text, error);
 }
 
 static gboolean

@@ -28,7 +28,7 @@ mop_ir_sink_start (MopElement *element, GError **error)
   return FALSE;
 }
 
-/* In a batch, a .bin with no .xml may hold the weights of a model that has not been read yet. */
+/* In a batch, a .bin with no .xml may hold the weights of a model that cannot be parsed. */
 static gboolean
 check_is_ours (const MopIrSink *self, const char *path, const char *bin_path, GError **error)
 {

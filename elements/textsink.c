@@ -1,3 +1,4 @@
+#include "core/pipeline/private.h"
 #include "elements/work.h"
 #include "serializer/text/save.h"
 
@@ -8,21 +9,13 @@ typedef struct
   MopTextWeights weights;
 } MopTextSink;
 
-/* The standard output, a pipe or a device has no place beside it for a companion file. */
-static gboolean
-is_stream (const char *location)
-{
-  return location == NULL || g_str_equal (location, "-") || g_str_equal (location, "/dev/stdout")
-         || (g_file_test (location, G_FILE_TEST_EXISTS)
-             && !g_file_test (location, G_FILE_TEST_IS_REGULAR));
-}
-
 static gboolean
 mop_text_sink_render (MopTextSink *self, MopGraph *graph, GError **error)
 {
   gboolean beside = self->weights == MOP_TEXT_WEIGHTS_FILE;
 
-  if (is_stream (self->location))
+  /* A stream has no place beside it for a companion file. */
+  if (mop_location_is_stream (self->location))
     {
       g_autofree char *text =
           mop_graph_to_text (graph, beside ? MOP_TEXT_WEIGHTS_INLINE : self->weights, error);

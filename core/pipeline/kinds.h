@@ -46,7 +46,7 @@ MOP_API gboolean mop_source_push (MopSource *self, GObject *model);
  * @self: a source that has been started
  * @path: (type filename): a file that it is going to push
  *
- * Keeps sinks from overwriting a file that has not been read yet.
+ * Keeps sinks from overwriting a model that has not been read yet, or one of its other files.
  */
 MOP_API void mop_source_declare_input (MopSource *self, const char *path);
 

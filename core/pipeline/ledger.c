@@ -1,25 +1,20 @@
+#include "core/pipeline/paths.h"
 #include "core/pipeline/private.h"
 
-#include <errno.h>
 #include <stdint.h>
-#include <stdlib.h>
+#include <sys/stat.h>
 
 struct _MopLedger
 {
   GMutex lock;
   GHashTable *inputs;  /* of identities */
   GHashTable *outputs; /* real path -> the model that it is for */
+
+  /* Which other files a model has is known only once it is parsed, but they are in its folder. */
+  GHashTable *unread; /* path -> the MopSource that is going to push it */
+  GMutex survey_lock;
+  GHashTable *folders; /* real path -> a GPtrArray of the paths of the models in it */
 };
-
-gboolean
-mop_set_file_error (GError **error, const char *path)
-{
-  int number = errno;
-
-  g_set_error (error, G_IO_ERROR, g_io_error_from_errno (number), "%s: %s", path,
-               g_strerror (number));
-  return FALSE;
-}
 
 MopLedger *
 mop_ledger_new (void)
@@ -27,8 +22,12 @@ mop_ledger_new (void)
   MopLedger *self = g_new0 (MopLedger, 1);
 
   g_mutex_init (&self->lock);
+  g_mutex_init (&self->survey_lock);
   self->inputs = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   self->outputs = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
+  self->unread = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  self->folders =
+      g_hash_table_new_full (g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
   return self;
 }
 
@@ -37,9 +36,14 @@ mop_ledger_free (MopLedger *self)
 {
   g_hash_table_unref (self->inputs);
   g_hash_table_unref (self->outputs);
+  g_hash_table_unref (self->unread);
+  g_hash_table_unref (self->folders);
   g_mutex_clear (&self->lock);
+  g_mutex_clear (&self->survey_lock);
   g_free (self);
 }
+
+/* Inputs */
 
 /* The same text for every name of a file; NULL if there is no such file. */
 static char *
@@ -52,27 +56,6 @@ identify (const char *path)
   return g_strdup_printf ("%jx:%jx", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino);
 }
 
-/* @path with its links resolved, as far as it exists. */
-static char *
-resolve (const char *path)
-{
-  g_autofree char *head = g_strdup (path);
-  char *real;
-  gsize length = strlen (head);
-
-  while (!(real = realpath (length ? head : ".", NULL)) && length > 0)
-    {
-      do
-        length--;
-      while (length > 0 && head[length - 1] != '/');
-      head[length] = '\0';
-    }
-
-  char *resolved = g_canonicalize_filename (path + length, real);
-  free (real);
-  return resolved;
-}
-
 gboolean
 mop_ledger_add_input (MopLedger *self, const char *path, GError **error)
 {
@@ -83,7 +66,7 @@ mop_ledger_add_input (MopLedger *self, const char *path, GError **error)
       || g_hash_table_size (self->outputs) == 0)
     return TRUE;
 
-  g_autofree char *real = resolve (path);
+  g_autofree char *real = mop_path_resolve (path);
   const char *owner = g_hash_table_lookup (self->outputs, real);
 
   if (!owner)
@@ -94,10 +77,91 @@ mop_ledger_add_input (MopLedger *self, const char *path, GError **error)
   return FALSE;
 }
 
+void
+mop_ledger_expect_model (MopLedger *self, const char *path, MopSource *source)
+{
+  gboolean is_file = g_file_test (path, G_FILE_TEST_IS_REGULAR);
+
+  mop_ledger_add_input (self, path, NULL);
+  if (!is_file && !g_file_test (path, G_FILE_TEST_IS_DIR))
+    return;
+
+  g_autofree char *folder = is_file ? g_path_get_dirname (path) : g_strdup (path);
+  g_autofree char *real = mop_path_resolve (folder);
+  g_autoptr (GMutexLocker) survey_locker = g_mutex_locker_new (&self->survey_lock);
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+  GPtrArray *models = g_hash_table_lookup (self->folders, real);
+
+  if (!models)
+    g_hash_table_insert (self->folders, g_steal_pointer (&real),
+                         models = g_ptr_array_new_with_free_func (g_free));
+  g_ptr_array_add (models, g_strdup (path));
+  g_hash_table_insert (self->unread, g_strdup (path), source);
+}
+
+MopSource *
+mop_ledger_mark_read (MopLedger *self, const char *path)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+  MopSource *source = g_hash_table_lookup (self->unread, path);
+
+  g_hash_table_remove (self->unread, path);
+  return source;
+}
+
+/* Parses a model ahead of its turn, to see which files it opens. Its faults can wait for then. */
+static void
+survey_model (MopLedger *self, const char *path, MopElement *source)
+{
+  GCancellable *cancellable = mop_element_get_cancellable (source);
+  g_autoptr (MopModelFile) file = mop_model_file_new_for_path (path, cancellable, NULL);
+  g_autoptr (GPtrArray) downstream = g_ptr_array_new ();
+
+  if (!file)
+    return;
+  mop_element_collect_downstream (source, downstream);
+  for (guint i = 0; i < downstream->len; i++)
+    if (MOP_IS_PARSER (downstream->pdata[i]))
+      {
+        g_autoptr (MopParser) parser = mop_element_make_twin (downstream->pdata[i]);
+        MopGraph *graph = mop_parser_read (parser, file, cancellable, NULL);
+
+        g_clear_object (&graph);
+      }
+  mop_model_file_protect (file, self, NULL);
+}
+
+/* Enters the files of every model that has not been read and that @real may be a part of. */
+static void
+survey_around (MopLedger *self, const char *real)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->survey_lock);
+  g_autofree char *folder = g_strdup (real);
+
+  for (char *slash; strlen (folder) > 1 && (slash = strrchr (folder, '/'));)
+    {
+      slash[slash == folder] = '\0';
+
+      const GPtrArray *models = g_hash_table_lookup (self->folders, folder);
+      MopSource *source;
+
+      for (guint i = 0; models && i < models->len; i++)
+        if ((source = mop_ledger_mark_read (self, models->pdata[i])))
+          survey_model (self, models->pdata[i], MOP_ELEMENT (source));
+      g_hash_table_remove (self->folders, folder);
+    }
+}
+
+/* Outputs */
+
 gboolean
 mop_ledger_claim_output (MopLedger *self, const char *path, const char *model, GError **error)
 {
-  g_autofree char *real = resolve (path), *identity = identify (real);
+  g_autofree char *real = mop_path_resolve (path), *identity = identify (real);
+
+  if (identity)
+    survey_around (self, real);
+
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
   const char *owner = g_hash_table_lookup (self->outputs, real);
 

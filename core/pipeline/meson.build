@@ -1,6 +1,6 @@
 sources += files(
-  'bus.c', 'element.c', 'growth.c', 'kinds.c', 'launch.c', 'ledger.c', 'model-file.c', 'pad.c',
-  'pipeline.c', 'plugin.c', 'props.c', 'registry.c',
+  'bus.c', 'element.c', 'growth.c', 'kinds.c', 'launch.c', 'ledger.c', 'locations.c', 'model-file.c',
+  'pad.c', 'paths.c', 'pipeline.c', 'plugin.c', 'post.c', 'props.c', 'registry.c', 'run.c',
 )
 foreach name : ['bus', 'element', 'kinds', 'launch', 'model-file', 'pad', 'pipeline', 'plugin', 'registry']
   headers += ['core/pipeline' / name + '.h']

@@ -1,10 +1,10 @@
 #include "core/graph/private.h"
+#include "core/pipeline/paths.h"
 #include "core/pipeline/private.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <gio/gunixinputstream.h>
-#include <stdlib.h>
+#include <sys/stat.h>
 
 struct _MopModelFile
 {
@@ -200,91 +200,22 @@ mop_model_file_get_storage (MopModelFile *self)
   return self->storage;
 }
 
-/* Confinement */
+/* Siblings */
 
-static gpointer
-refuse_location (const char *location, GError **error)
-{
-  g_set_error (error, MOP_ERROR, MOP_ERROR_INVALID, "'%s' is outside the model's folder", location);
-  return NULL;
-}
-
-/* @location with no "." or ".." in it; NULL if it does not stay below where it starts. */
-static char *
-normalize (const char *location, GError **error)
-{
-  g_autoptr (GString) normal = g_string_new (NULL);
-  g_auto (GStrv) parts = g_strsplit (location, "/", -1);
-
-  if (g_path_is_absolute (location))
-    return refuse_location (location, error);
-  for (char **part = parts; *part; part++)
-    if (g_str_equal (*part, ".."))
-      {
-        const char *slash = memrchr (normal->str, '/', normal->len);
-
-        if (normal->len == 0)
-          return refuse_location (location, error);
-        g_string_truncate (normal, slash ? slash - normal->str : 0);
-      }
-    else if (**part && !g_str_equal (*part, "."))
-      g_string_append (normal->len ? g_string_append_c (normal, '/') : normal, *part);
-  return g_string_free (g_steal_pointer (&normal), FALSE);
-}
-
-static gboolean
-is_within (const char *path, const char *folder)
-{
-  gsize length = g_str_equal (folder, "/") ? 0 : strlen (folder);
-
-  return strncmp (path, folder, length) == 0 && (path[length] == '/' || path[length] == '\0');
-}
-
-/* A Hugging Face cache links each file of REPOSITORY/snapshots/ to one in REPOSITORY/blobs/. */
-static gboolean
-is_blob_of_snapshot (const char *path, const char *folder)
-{
-  g_autofree char *blobs = g_path_get_dirname (path);
-
-  if (!g_str_has_suffix (blobs, "/blobs"))
-    return FALSE;
-
-  g_autofree char *repository = g_path_get_dirname (blobs);
-  g_autofree char *snapshots = g_build_filename (repository, "snapshots", NULL);
-  return is_within (folder, snapshots);
-}
-
-/* The path of a normal @location, once it is known that no link leads out of the folder. */
 static char *
 locate (MopModelFile *self, const char *location, GError **error)
 {
-  if (!self->folder)
-    {
-      g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND,
-                   "the model needs the file '%s', which did not come with it", location);
-      return NULL;
-    }
-
-  g_autofree char *path = g_build_filename (self->folder, location, NULL);
-  g_autofree char *folder = realpath (self->folder, NULL);
-  g_autofree char *real = folder ? realpath (path, NULL) : NULL;
-
-  if (!real)
-    {
-      mop_set_file_error (error, path);
-      return NULL;
-    }
-  if (!is_within (real, folder) && !is_blob_of_snapshot (real, folder))
-    return refuse_location (location, error);
-  return g_steal_pointer (&path);
+  if (self->folder)
+    return mop_path_confine (self->folder, location, error);
+  g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND,
+               "the model needs the file '%s', which did not come with it", location);
+  return NULL;
 }
-
-/* Siblings */
 
 void
 mop_model_file_add_sibling (MopModelFile *self, const char *location, GBytes *bytes)
 {
-  g_autofree char *normal = normalize (location, NULL);
+  g_autofree char *normal = mop_path_normalize (location, NULL);
 
   g_return_if_fail (normal != NULL && bytes != NULL);
 
@@ -315,7 +246,7 @@ mop_model_file_open_path (MopModelFile *self, const char *path, GError **error)
 MopStorage *
 mop_model_file_open (MopModelFile *self, const char *location, GError **error)
 {
-  g_autofree char *normal = normalize (location, error);
+  g_autofree char *normal = mop_path_normalize (location, error);
 
   if (!normal)
     return NULL;
@@ -392,7 +323,7 @@ char **
 mop_model_file_list (MopModelFile *self, const char *location, GError **error)
 {
   g_autoptr (GHashTable) names = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
-  g_autofree char *normal = normalize (location ? location : "", error);
+  g_autofree char *normal = mop_path_normalize (location ? location : "", error);
 
   if (!normal)
     return NULL;
@@ -405,7 +336,7 @@ mop_model_file_list (MopModelFile *self, const char *location, GError **error)
 gboolean
 mop_model_file_has (MopModelFile *self, const char *location)
 {
-  g_autofree char *normal = normalize (location, NULL);
+  g_autofree char *normal = mop_path_normalize (location, NULL);
 
   if (!normal)
     return FALSE;
@@ -431,6 +362,8 @@ mop_model_file_protect (MopModelFile *self, MopLedger *ledger, GError **error)
   g_hash_table_iter_init (&iter, self->opened);
   while (g_hash_table_iter_next (&iter, (gpointer *)&path, NULL))
     intact &= mop_ledger_add_input (ledger, path, intact ? error : NULL);
+  if (self->path)
+    mop_ledger_mark_read (ledger, self->path);
   return intact;
 }
 

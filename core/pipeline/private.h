@@ -5,10 +5,6 @@
 #include "core/pipeline/pipeline.h"
 #include "core/pipeline/registry.h"
 
-#include <sys/stat.h>
-
-/* Sets a G_IO_ERROR from errno, and returns FALSE. */
-gboolean mop_set_file_error (GError **error, const char *path);
 /* Copies of the keys of a table of strings. */
 char **mop_sorted_keys (GHashTable *table);
 
@@ -19,6 +15,10 @@ MopLedger *mop_ledger_new (void);
 void mop_ledger_free (MopLedger *self);
 /* Fails if @path is new as an input and has been claimed, as a later model's weights can be. */
 gboolean mop_ledger_add_input (MopLedger *self, const char *path, GError **error);
+/* Enters a model that @source is going to push, with whichever files it may turn out to have. */
+void mop_ledger_expect_model (MopLedger *self, const char *path, MopSource *source);
+/* For a model whose files have been entered. Returns its source, if it was still expected. */
+MopSource *mop_ledger_mark_read (MopLedger *self, const char *path);
 /* Fails if @path is an input, or has been claimed before. */
 gboolean mop_ledger_claim_output (MopLedger *self, const char *path, const char *model,
                                   GError **error);
@@ -30,6 +30,9 @@ guint64 mop_model_file_get_total_size (MopModelFile *self);
 void mop_graph_set_model_file (MopGraph *graph, MopModelFile *file);
 /* Fails if the constants of @graph are out of all proportion to the files that it came from. */
 gboolean mop_graph_check_growth (MopGraph *graph, GError **error);
+
+/* Whether it is the standard output, a pipe or a device, which is written to and never replaced. */
+gboolean mop_location_is_stream (const char *location);
 
 /* What the elements of one run share. */
 typedef struct
@@ -73,6 +76,13 @@ gboolean mop_pad_check_link (MopPad *src, MopPad *sink, GError **error);
 
 /* Elements */
 
+typedef struct
+{
+  MopRun *run;  /* NULL between runs */
+  gint percent; /* atomic; the progress last posted */
+} MopElementState;
+
+MopElementState *mop_element_get_state (MopElement *self);
 MopRun *mop_element_get_run (MopElement *self);
 MopPad *mop_element_get_sink_pad (MopElement *self);
 GPtrArray *mop_element_get_src_pads (MopElement *self);
@@ -80,9 +90,13 @@ GPtrArray *mop_element_get_src_pads (MopElement *self);
 void mop_element_collect_downstream (MopElement *self, GPtrArray *elements);
 gboolean mop_element_check_required (MopElement *self, GError **error);
 void mop_element_clear_props (MopElement *self);
+/* An element with the same properties that is in no pipeline, and so can be used alone. */
+gpointer mop_element_make_twin (MopElement *element);
 
 /* The display name of a graph or of a model file. */
 const char *mop_describe_model (gpointer data);
+/* Sets the name that this thread's messages start with, and returns the one before. */
+const char *mop_swap_present_model (const char *model);
 
 /* Verifies a graph that comes from outside, where an edit may have been left unfinished. */
 gboolean mop_check_foreign (gpointer data, GError **error);

@@ -186,6 +186,26 @@ mop_element_check_required (MopElement *self, GError **error)
   return TRUE;
 }
 
+gpointer
+mop_element_make_twin (MopElement *element)
+{
+  guint n_specs, n = 0;
+  g_autofree GParamSpec **specs =
+      g_object_class_list_properties (G_OBJECT_GET_CLASS (element), &n_specs);
+  g_autofree const char **names = g_new (const char *, n_specs);
+  g_autofree GValue *values = g_new0 (GValue, n_specs);
+  GObject *twin;
+
+  for (guint i = 0; i < n_specs; i++)
+    if ((specs[i]->flags & G_PARAM_READWRITE) == G_PARAM_READWRITE)
+      names[n++] = specs[i]->name;
+  g_object_getv (G_OBJECT (element), n, names, values);
+  twin = g_object_new_with_properties (G_OBJECT_TYPE (element), n, names, values);
+  while (n > 0)
+    g_value_unset (&values[--n]);
+  return twin;
+}
+
 /* Values from text. Each reader returns NULL, or what it expected. */
 
 static char *

@@ -1,6 +1,6 @@
 #include "elements/verify/replay.h"
 
-#include "core/pipeline/registry.h"
+#include "core/pipeline/private.h"
 #include "elements/group.h"
 
 typedef struct
@@ -35,27 +35,6 @@ mop_list_upstream (MopElement *element)
   return NULL;
 }
 
-/* An element with the same properties that is in no pipeline, and so can be used alone. */
-static gpointer
-make_twin (MopElement *element)
-{
-  guint n_specs, n = 0;
-  g_autofree GParamSpec **specs =
-      g_object_class_list_properties (G_OBJECT_GET_CLASS (element), &n_specs);
-  g_autofree const char **names = g_new (const char *, n_specs);
-  g_autofree GValue *values = g_new0 (GValue, n_specs);
-  GObject *twin;
-
-  for (guint i = 0; i < n_specs; i++)
-    if ((specs[i]->flags & G_PARAM_READWRITE) == G_PARAM_READWRITE)
-      names[n++] = specs[i]->name;
-  g_object_getv (G_OBJECT (element), n, names, values);
-  twin = g_object_new_with_properties (G_OBJECT_TYPE (element), n, names, values);
-  while (n > 0)
-    g_value_unset (&values[--n]);
-  return twin;
-}
-
 static void
 add_actions (GArray *actions, MopElement *element)
 {
@@ -77,7 +56,7 @@ MopReplay *
 mop_replay_new (const GPtrArray *upstream, MopModelFile *file, GCancellable *cancellable,
                 GError **error)
 {
-  g_autoptr (MopParser) parser = make_twin (upstream->pdata[0]);
+  g_autoptr (MopParser) parser = mop_element_make_twin (upstream->pdata[0]);
   g_autoptr (MopReplay) self = g_new0 (MopReplay, 1);
 
   self->cancellable = cancellable;
@@ -123,7 +102,7 @@ perform (const Action *action, MopGraph **graph, MopPassOptions *options, GError
   if (action->pass)
     return mop_run_pass (action->pass, *graph, options, error);
 
-  g_autoptr (MopTransform) twin = make_twin (action->element);
+  g_autoptr (MopTransform) twin = mop_element_make_twin (action->element);
   g_autoptr (MopGraph) before = *graph;
 
   *graph = mop_transform_apply (twin, before, options->cancellable, error);

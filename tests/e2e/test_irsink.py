@@ -6,6 +6,7 @@ import resource
 import signal
 import subprocess
 import time
+import uuid
 from itertools import pairwise
 from pathlib import Path
 from xml.etree import ElementTree
@@ -14,7 +15,7 @@ import numpy as np
 import onnx
 import pytest
 
-from harness import check, convert, graph, program, rand, refusal, run, save, single
+from harness import BUILD, check, convert, graph, program, rand, refusal, run, save, single
 
 PLAIN = "parse ! middle disable=all ! back disable=all"
 
@@ -132,6 +133,11 @@ def contents(folder):
     return {path.name: path.read_bytes() for path in folder.iterdir()}
 
 
+def pair_of(model):
+    ir = convert(model)
+    return {"m.xml": ir.xml.read_bytes(), "m.bin": ir.bin.read_bytes()}
+
+
 def start(model, folder, *before, **options):
     command = [*before, program("mop-convert"), model, "--output_model", folder / "m.xml"]
     pipes = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE, "text": True}
@@ -163,18 +169,43 @@ def test_file_size_limit(folder, limit):
     assert contents(folder) == earlier
 
 
-def test_full_disk(folder, tmp_path):
-    # A small file system that only this command sees, in a mount namespace of its own.
-    small = tmp_path / "small"
-    small.mkdir()
-    mount = f"mount -t tmpfs -o size=64k none {small}"
+def with_mount(mount, script='exec "$@"'):
+    """What goes before a command for it alone to see a mount, in a namespace of its own."""
     private = ["unshare", "--map-root-user", "--mount", "sh", "-c"]
     if subprocess.run([*private, mount], capture_output=True).returncode:
         pytest.skip("this system allows no private mounts")
+    return [*private, f"{mount} && {script}", "sh"]
 
-    script = f'{mount} && cp {folder}/* {small} && ! "$@" && diff -r {folder} {small}'
-    status, said = finish(start(save(chain(200, 200)), small, *private, script, "sh"))
+
+def test_full_disk(folder, tmp_path):
+    small = tmp_path / "small"
+    small.mkdir()
+    script = f'cp {folder}/* {small} && ! "$@" && diff -r {folder} {small}'
+    before = with_mount(f"mount -t tmpfs -o size=64k none {small}", script)
+    status, said = finish(start(save(chain(200, 200)), small, *before))
     assert (status, "No space left" in said) == (0, True), said
+
+
+def test_read_only_disk(folder):
+    earlier = contents(folder)
+    before = with_mount(f"mount --bind -o ro {folder} {folder}")
+    status, said = finish(start(save(chain(2, 2)), folder, *before))
+    assert (status, "m.xml: Read-only file system" in said) == (1, True), said
+    assert contents(folder) == earlier
+
+
+def test_where_files_cannot_be_nameless(folder):
+    """They are named through /proc. Without it they are temporary, as on NFS."""
+    model = save(chain(5, 6))
+    stale, recent = (folder / f".mop-{uuid.uuid4()}" for _ in range(2))
+    for path in stale, recent, folder / ".mop-notes":
+        path.touch()
+        os.utime(path, None if path == recent else (0, 0))
+    before = with_mount("mount -t tmpfs none /proc")
+    environment = os.environ | {"LD_LIBRARY_PATH": str(BUILD / "mop")}
+    assert finish(start(model, folder, *before, env=environment)) == (0, "")
+    kept = {recent.name: b"", ".mop-notes": b""}
+    assert contents(folder) == kept | pair_of(model)
 
 
 def test_failure_makes_no_folders(tmp_path):
@@ -192,11 +223,12 @@ def test_folder_in_the_way(folder):
     assert (folder / "m.xml").read_bytes() == earlier
 
 
-@pytest.mark.skipif(os.geteuid() == 0, reason="root may write anywhere")
 def test_read_only_folder(folder):
     earlier = contents(folder)
     folder.chmod(0o555)
-    status, said = finish(start(save(chain(2, 2)), folder))
+    # Root would write there all the same.
+    before = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
+    status, said = finish(start(save(chain(2, 2)), folder, *before))
     folder.chmod(0o755)
     assert (status, "Permission denied" in said) == (1, True), said
     assert contents(folder) == earlier
@@ -234,6 +266,23 @@ def test_signal_leaves_no_trace(folder, number):
     os.close(lock)
     assert status == -number
     assert contents(folder) == earlier
+
+
+@pytest.mark.parametrize("fault", ["signal=KILL", "error=EIO"])
+@pytest.mark.parametrize("nth", [1, 2])
+@pytest.mark.parametrize("calls", ["?unlink,unlinkat", "linkat"])
+def test_fault_while_the_files_change_places(folder, calls, nth, fault):
+    if subprocess.run(["strace", "true"], capture_output=True).returncode:
+        pytest.skip("this system allows no tracing")
+    earlier, model = contents(folder), save(chain(5, 6))
+    before = ["strace", "--output=/dev/null", f"--inject={calls}:{fault}:when={nth}"]
+    status, said = finish(start(model, folder, *before))
+    assert (status, "Input/output error" in said) in [(-signal.SIGKILL, False), (1, True)]
+
+    left, new = contents(folder), pair_of(model)
+    assert left in [earlier, {"m.bin": earlier["m.bin"]}, {}, {"m.bin": new["m.bin"]}]
+    assert finish(start(model, folder))[0] == 0
+    assert contents(folder) == new
 
 
 def test_runs_at_once_never_mix_their_files(tmp_path):

@@ -94,18 +94,35 @@ def test_no_input_is_overwritten(tmp_path, sink):
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
 
 
-def test_an_earlier_output_is_not_taken_for_weights(tmp_path):
+@pytest.mark.parametrize("line", [CONVERT, f"queue ! {CONVERT}", "parse ! queue ! middle ! back"])
+@pytest.mark.parametrize("place", ["", "below/"])
+def test_a_later_models_weights_are_not_overwritten(tmp_path, line, place):
+    later, location = dense(), f"{place}a.bin"
+    expected = reference(later, X)
+    (tmp_path / "below").mkdir()
+    (tmp_path / place / "a.xml").touch()
     onnx.save(dense(), tmp_path / "a.onnx")
-    onnx.save(dense(), tmp_path / "b.onnx", save_as_external_data=True, location="a.bin")
-    line = f"multifilesrc pattern=*.onnx ! {CONVERT} ! irsink location={{name}}.xml"
-    weights = (tmp_path / "a.bin").read_bytes()
-    assert "may be another model's weights" in launch(tmp_path, line, status=1).stderr
-    assert (tmp_path / "a.bin").read_bytes() == weights
-    assert not (tmp_path / "a.xml").exists()
+    onnx.save(later, tmp_path / "b.onnx", save_as_external_data=True, location=location)
 
-    (tmp_path / "a.xml").touch()
-    assert "is also the output of a.onnx" in launch(tmp_path, line, status=1).stderr
-    assert not (tmp_path / "b.xml").exists()
+    line = f"multifilesrc pattern=*.onnx ! {line} ! irsink location={place}{{name}}.xml"
+    [error] = launch(tmp_path, line, status=1).stderr.splitlines()
+    assert f"a.onnx: the output '{location}' is one of the inputs" in error
+    assert_outputs(IR(tmp_path / place / "b.xml").infer(X), expected)
+
+
+def test_a_batch_replaces_its_earlier_output_but_no_stray_bin(tmp_path):
+    line = f"multifilesrc pattern=*.onnx ! {CONVERT} ! irsink location={{name}}.xml"
+    for scale in 1, 2:
+        models = {name: dense(scale) for name in "abc"}
+        for name, model in models.items():
+            onnx.save(model, tmp_path / f"{name}.onnx")
+        assert not launch(tmp_path, line).stderr
+    for name, model in models.items():
+        assert_converted(tmp_path / f"{name}.xml", model)
+
+    (tmp_path / "a.xml").unlink()
+    assert "may be another model's weights" in launch(tmp_path, line, status=1).stderr
+    assert not (tmp_path / "a.xml").exists()
 
 
 def test_through_text_and_its_weights_file(tmp_path, net):
