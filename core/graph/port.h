@@ -5,6 +5,9 @@
 
 G_BEGIN_DECLS
 
+/* The source op of a node by which a parser subtracts the user's mean image from an input. */
+#define MOP_ORIGIN_MEAN_IMAGE "--mean_file"
+
 static inline MopStrings
 mop_port_names (const MopNode *port)
 {

@@ -212,6 +212,24 @@ redeclare (MopBuilder *b, MopNode *parameter, const Port *port, const MopPortCha
   return order.n ? mop_permute (b, parameter->outputs, order) : parameter->outputs;
 }
 
+/* A mean image is part of the graph already, and the scale follows it as it does any mean. Returns
+ * the scale that is still to be applied. */
+static MopFloats
+scale_after_mean_image (MopBuilder *b, const Port *port, const MopValue *input, MopFloats scale)
+{
+  MopNode *user = input->n_uses == 1 ? input->uses->user : NULL;
+  guint first_new_id = mop_graph_get_nodes (input->node->graph).n;
+
+  if (!user || g_strcmp0 (user->origin.op, MOP_ORIGIN_MEAN_IMAGE) != 0)
+    return scale;
+
+  MopValue *scaled =
+      normalize (b, port, user->outputs, &(MopPortChange){ .scale = scale }, NO_AXIS);
+
+  mop_replace_older_uses (b, user->outputs, scaled, first_new_id);
+  return (MopFloats){ NULL, 0 };
+}
+
 gboolean
 mop_preprocess_input (MopBuilder *b, MopNode *parameter, const MopPortChange *change)
 {
@@ -221,7 +239,9 @@ mop_preprocess_input (MopBuilder *b, MopNode *parameter, const MopPortChange *ch
   gint reversed_axis =
       change->reverse_channels && may_be_image ? find_channel_axis (b, &port, COLOURS) : NO_AXIS;
   MopValue *x = mop_cast (b, redeclare (b, parameter, &port, change), old->dtype);
+  MopPortChange rest = *change;
 
-  mop_replace (b, old, normalize (b, &port, x, change, reversed_axis));
+  rest.scale = scale_after_mean_image (b, &port, old, change->scale);
+  mop_replace (b, old, normalize (b, &port, x, &rest, reversed_axis));
   return reversed_axis != NO_AXIS;
 }

@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 import pytest
 
-from harness import ROOT, assert_close, assert_outputs, convert, rand, refusal, run
+from harness import ROOT, assert_close, assert_outputs, convert, rand, refusal
 from harness.cases import confident
 from legacy import caffe_files
 from legacy.caffe_cases import ANSWERS, NETS
@@ -161,7 +161,17 @@ def test_mean_file(flags, top, left, tmp_path):
     y = np.tanh(x[:, ::-1] - mean[:, top : top + 2, left : left + 2])
     assert_outputs(ir.infer({"x": x}), {"y": y})
     assert "does not cover" in refusal(model, *given, "--input_shape", "[1,3,5,5]")
-    assert "--scale" in run("mop-convert", model, *given, "--scale", "2", status=2).stderr
+
+
+@pytest.mark.parametrize("flags", [[], ["--input=x{u8}"], ["--input_type=u8", "--batch=1"]])
+def test_a_scale_follows_the_mean_file(flags, tmp_path):
+    mean, x = 9 * rand(3, 2, 2), rand(1, 3, 2, 2, dtype=np.uint8, low=0, high=9)
+    (tmp_path / "mean.binaryproto").write_bytes(caffe_files.blob(mean, legacy=True))
+    model = write(tmp_path, inputs(x=x.shape) + layer("TanH"))
+    given = ("--mean_file", tmp_path / "mean.binaryproto", "--reverse_input_channels")
+    ir = convert(model, *given, "--scale_values=[5,7,9]", *flags)
+    y = np.tanh((x[:, ::-1] - mean) / np.float32([5, 7, 9]).reshape(3, 1, 1))
+    assert_outputs(ir.infer({"x": x if flags else x.astype(np.float32)}), {"y": y})
 
 
 def test_sizes_may_be_dynamic(tmp_path):

@@ -27,9 +27,6 @@ check_conflicts (MopArguments *arguments, GError **error)
     { "batch", "input_shape" },
     { "scale", "scale_values" },
     { "mean_file", "mean_values" },
-    /* The parser subtracts the image, and a scale would come before that instead of after. */
-    { "mean_file", "scale" },
-    { "mean_file", "scale_values" },
     { "layout", "source_layout" },
     { "layout", "target_layout" },
     { "use_new_frontend", "use_legacy_frontend" },

@@ -1,4 +1,5 @@
 /* Layers with weights, convolutions and recurrences aside. */
+#include "core/graph/port.h"
 #include "frontend/caffe/caffe.h"
 
 static MopValue *
@@ -225,7 +226,7 @@ translate_mean (MopBuilder *b, MopCall *call)
   return mop_subtract (b, x, mean);
 }
 
-const MopTranslator mop_caffe_mean = { "--mean_file", 0, translate_mean };
+const MopTranslator mop_caffe_mean = { MOP_ORIGIN_MEAN_IMAGE, 0, translate_mean };
 
 const MopTranslator mop_caffe_learned[] = {
   { "BN", 0, translate_bn,
