@@ -3,7 +3,7 @@
 #include <sys/mman.h>
 
 #define FIRST_BLOCK_SIZE ((gsize)2 << 10)
-#define LARGEST_BLOCK_SIZE ((gsize)2 << 20) /* a huge page */
+#define HUGE_PAGE_SIZE ((gsize)2 << 20)
 
 /* AddressSanitizer sees an overrun only where it leaves a block. */
 #if defined(__SANITIZE_ADDRESS__) || g_macro__has_feature(address_sanitizer)
@@ -13,15 +13,15 @@
 #endif
 
 /* Page faults cost a large graph more than anything that is done to it, so it gets huge pages. */
-static gpointer
-new_block (gsize size)
+gpointer
+mop_block_new (gsize size)
 {
-  gboolean is_huge = size == LARGEST_BLOCK_SIZE;
-  gpointer block = g_aligned_alloc (1, size, is_huge ? size : MOP_ARENA_ALIGNMENT);
+  gboolean is_huge = size >= HUGE_PAGE_SIZE;
+  gpointer block = g_aligned_alloc (1, size, is_huge ? HUGE_PAGE_SIZE : MOP_ARENA_ALIGNMENT);
 
 #ifdef MADV_HUGEPAGE
   if (is_huge)
-    madvise (block, size, MADV_HUGEPAGE);
+    madvise (block, size - size % HUGE_PAGE_SIZE, MADV_HUGEPAGE);
 #endif
   return memset (block, 0, size);
 }
@@ -47,16 +47,16 @@ gpointer
 mop_arena_grow (MopArena *self, gsize size)
 {
   gsize block_size =
-      SHARES_BLOCKS ? CLAMP (4 * self->block_size, FIRST_BLOCK_SIZE, LARGEST_BLOCK_SIZE) : size;
+      SHARES_BLOCKS ? CLAMP (4 * self->block_size, FIRST_BLOCK_SIZE, HUGE_PAGE_SIZE) : size;
 
   /* What is large gets a block of its own, so that the present one is not left half empty. */
   if (size > block_size / 4 && self->blocks)
     {
-      self->blocks = g_slist_insert (self->blocks, new_block (size), 1);
+      self->blocks = g_slist_insert (self->blocks, mop_block_new (size), 1);
       return self->blocks->next->data;
     }
   self->block_size = MAX (block_size, size);
-  self->blocks = g_slist_prepend (self->blocks, new_block (self->block_size));
+  self->blocks = g_slist_prepend (self->blocks, mop_block_new (self->block_size));
   self->next = (char *)self->blocks->data + size;
   self->n_free = self->block_size - size;
   return self->blocks->data;

@@ -12,7 +12,11 @@ typedef struct
   gsize n_free, block_size;
 } MopArena;
 
+/* Zeroed memory, on huge pages if it is large, for g_aligned_free(). */
+gpointer mop_block_new (gsize size);
+
 void mop_arena_clear (MopArena *self);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (MopArena, mop_arena_clear)
 /* Frees what was allocated, but keeps a block for what follows. */
 void mop_arena_reset (MopArena *self);
 gpointer mop_arena_grow (MopArena *self, gsize size);

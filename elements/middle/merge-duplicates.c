@@ -2,6 +2,7 @@
  * and comparing their addresses is enough. */
 #include <xxhash.h>
 
+#include "core/hash-set.h"
 #include "core/rewrite/pass.h"
 
 /* The contents of a small constant, by which it is compared; large ones are compared by address,
@@ -50,10 +51,35 @@ attrs_equal (MopAttrKind kind, const MopAttr *a, const MopAttr *b)
     }
 }
 
-static guint
-hash_node (gconstpointer key)
+static guint32
+finish_hash (guint64 hash)
 {
-  const MopNode *node = key;
+  return (hash ^ hash >> 29) * G_GUINT64_CONSTANT (0x9e3779b97f4a7c15) >> 32;
+}
+
+static guint64
+hash_attr (MopAttrKind kind, const MopAttr *attr)
+{
+  switch (kind)
+    {
+    case MOP_ATTR_INT:
+    case MOP_ATTR_AXIS:
+    case MOP_ATTR_FLOAT:
+      return attr->integer;
+    case MOP_ATTR_STRING:
+      return attr->string ? g_str_hash (attr->string) : 0;
+    case MOP_ATTR_INTS:
+    case MOP_ATTR_FLOATS:
+      return XXH3_64bits (attr->ints.at, attr->ints.n * sizeof (gint64));
+    default:
+      return 0;
+    }
+}
+
+static guint32
+hash_node (const MopNode *node)
+{
+  const MopOpInfo *info = mop_node_info (node);
   guint64 hash = node->op;
 
   if (node->op == MOP_OP_Const)
@@ -62,15 +88,16 @@ hash_node (gconstpointer key)
       gsize size;
       gconstpointer contents = get_contents (tensor, &size);
 
-      return (guint)(contents ? XXH3_64bits (contents, size) : GPOINTER_TO_SIZE (tensor) >> 4);
+      hash = XXH3_64bits (tensor->shape.at, tensor->shape.n * sizeof (gint64));
+      return finish_hash (contents ? hash + XXH3_64bits (contents, size)
+                                   : GPOINTER_TO_SIZE (tensor));
     }
   for (guint i = 0; i < node->n_inputs; i++)
     hash = hash * (mop_node_has (node, MOP_COMMUTES) ? 1 : 31)
-           + (GPOINTER_TO_SIZE (mop_input (node, i)) >> 4) * 0x9e3779b1;
-  for (guint i = 0; i < mop_node_info (node)->n_attrs; i++)
-    if (mop_node_info (node)->attrs[i].kind <= MOP_ATTR_FLOAT)
-      hash = hash * 31 + ((const MopAttr *)node->attrs)[i].integer;
-  return (guint)(hash ^ hash >> 32);
+           + finish_hash (GPOINTER_TO_SIZE (mop_input (node, i)));
+  for (guint i = 0; i < info->n_attrs; i++)
+    hash = hash * 31 + hash_attr (info->attrs[i].kind, (const MopAttr *)node->attrs + i);
+  return finish_hash (hash);
 }
 
 static gboolean
@@ -99,21 +126,29 @@ nodes_equal (gconstpointer one, gconstpointer other)
   return TRUE;
 }
 
+static gboolean
+may_merge (const MopNode *node)
+{
+  return !mop_node_has (node, MOP_IMPURE) && !mop_node_get_body (node, 0);
+}
+
 static void
 merge_duplicates (MopBuilder *b, MopPassRun *run)
 {
-  g_autoptr (GHashTable) seen = g_hash_table_new (hash_node, nodes_equal);
+  MopNodes nodes = mop_graph_get_nodes (mop_builder_get_graph (b));
+  g_auto (MopHashSet) seen = { NULL };
 
+  mop_hash_set_reserve (&seen, nodes.n);
   MOP_FOREACH_NODE (node, mop_builder_get_graph (b))
     {
-      if (mop_node_has (node, MOP_IMPURE) || mop_node_get_body (node, 0))
-        continue;
+      if (mop_hash_set_is_large (&seen) && node->id + MOP_HASH_SET_LOOKAHEAD < nodes.n)
+        mop_hash_set_prefetch (&seen, hash_node (nodes.at[node->id + MOP_HASH_SET_LOOKAHEAD]));
 
-      MopNode *first = g_hash_table_lookup (seen, node);
+      MopNode *first = may_merge (node)
+                           ? mop_hash_set_find_or_add (&seen, hash_node (node), nodes_equal, node)
+                           : NULL;
 
-      if (!first)
-        g_hash_table_add (seen, node);
-      else if (mop_pass_run_may_edit (run, node))
+      if (first && mop_pass_run_may_edit (run, node))
         for (guint i = 0; i < node->n_outputs; i++)
           mop_replace (b, &node->outputs[i], &first->outputs[i]);
     }

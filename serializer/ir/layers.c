@@ -1,6 +1,8 @@
 /* Layers and edges. A layer has its node's id, and its ports count on from inputs to outputs. */
 #include "serializer/ir/net.h"
 
+#include "core/arena.h"
+
 /* What users know a model's input or output by. The IR keeps that on the port that produces it. */
 typedef struct
 {
@@ -13,7 +15,7 @@ typedef struct
   MopIrNet *net;
   MopNodes nodes, parameters, results;
   gboolean is_body;
-  GHashTable *labelled; /* from a value to the Parameter or Result that labels its port */
+  const MopNode ***labellers; /* by node id and output: a Parameter, a Result or NULL */
 } Layers;
 
 /* Labels */
@@ -26,17 +28,28 @@ label_of (const MopNode *node)
   return (Label){ MOP_ATTRS (node, Result)->names, MOP_ATTRS (node, Result)->layout };
 }
 
+static const MopNode *
+labeller_of (const Layers *self, const MopValue *value)
+{
+  const MopNode **by_output = self->labellers[value->node->id];
+
+  return by_output ? by_output[value->index] : NULL;
+}
+
 static void
-label_ports (Layers *self, MopNodes nodes)
+label_ports (Layers *self, MopNodes nodes, MopArena *arena)
 {
   for (guint i = 0; i < nodes.n; i++)
     {
       MopNode *node = nodes.at[i];
       MopValue *value = node->op == MOP_OP_Result ? mop_input (node, 0) : node->outputs;
       MopStrings names = label_of (node).names;
+      const MopNode ***by_output = &self->labellers[value->node->id];
 
-      if (!g_hash_table_contains (self->labelled, value))
-        g_hash_table_insert (self->labelled, value, node);
+      if (!*by_output)
+        *by_output = mop_arena_alloc (arena, value->node->n_outputs * sizeof (MopNode *));
+      if (!labeller_of (self, value))
+        (*by_output)[value->index] = node;
       for (guint j = 0; j < names.n; j++)
         mop_ir_take_name (self->net->tensor_names, names.at[j]);
     }
@@ -51,7 +64,7 @@ needs_alias (const Layers *self, const MopNode *result)
     return FALSE;
 
   Label own = label_of (result);
-  Label port = label_of (g_hash_table_lookup (self->labelled, mop_input (result, 0)));
+  Label port = label_of (labeller_of (self, mop_input (result, 0)));
 
   if (own.layout && g_strcmp0 (own.layout, port.layout) != 0)
     return TRUE;
@@ -73,7 +86,7 @@ label_for (const Layers *self, const MopValue *value)
   if (self->is_body)
     return (Label){ 0 };
 
-  const MopNode *labeller = g_hash_table_lookup (self->labelled, value);
+  const MopNode *labeller = labeller_of (self, value);
   Label label = labeller ? label_of (labeller) : (Label){ 0 };
 
   if (label.names.n == 0 && value->name && *value->name
@@ -215,21 +228,35 @@ put_alias (const Layers *self, const MopNode *result)
   mop_ir_end (net, "</layer>");
 }
 
+/* Writes the layer of node @i of a list, and prepares for those to come. */
+static void
+put_listed_layer (const Layers *self, MopNodes list, guint i)
+{
+  if (i + MOP_HASH_SET_LOOKAHEAD < list.n)
+    {
+      const MopNode *coming = list.at[i + MOP_HASH_SET_LOOKAHEAD];
+
+      mop_ir_announce_name (self->net->layer_names, wanted_name (coming));
+      mop_ir_announce_name (self->net->tensor_names, coming->outputs->name);
+    }
+  put_layer (self, list.at[i]);
+}
+
 /* The order of the Parameters and Results in the file is that of the inputs and outputs. */
 static void
 put_layers (const Layers *self)
 {
   mop_ir_begin (self->net, "<layers>");
   for (guint i = 0; i < self->parameters.n; i++)
-    put_layer (self, self->parameters.at[i]);
+    put_listed_layer (self, self->parameters, i);
   for (guint i = 0; i < self->nodes.n && !self->net->xml->error; i++)
     if (!mop_node_has (self->nodes.at[i], MOP_INTERFACE))
-      put_layer (self, self->nodes.at[i]);
+      put_listed_layer (self, self->nodes, i);
   for (guint i = 0; i < self->results.n; i++)
     {
       if (needs_alias (self, self->results.at[i]))
         put_alias (self, self->results.at[i]);
-      put_layer (self, self->results.at[i]);
+      put_listed_layer (self, self->results, i);
     }
   mop_ir_end (self->net, "</layers>");
 }
@@ -273,20 +300,22 @@ put_edges (const Layers *self)
 void
 mop_ir_put_graph (MopIrNet *net, MopGraph *graph, gboolean is_body)
 {
-  g_autoptr (GHashTable) labelled = is_body ? NULL : g_hash_table_new (NULL, NULL);
+  g_autofree const MopNode ***labellers =
+      g_new0 (const MopNode **, is_body ? 0 : mop_graph_get_nodes (graph).n);
+  g_auto (MopArena) arena = { NULL };
   Layers self = {
     .net = net,
     .nodes = mop_graph_get_nodes (graph),
     .parameters = mop_graph_get_parameters (graph),
     .results = mop_graph_get_results (graph),
     .is_body = is_body,
-    .labelled = labelled,
+    .labellers = labellers,
   };
 
   if (!is_body)
     {
-      label_ports (&self, self.parameters);
-      label_ports (&self, self.results);
+      label_ports (&self, self.parameters, &arena);
+      label_ports (&self, self.results, &arena);
     }
   put_layers (&self);
   put_edges (&self);

@@ -2,6 +2,8 @@
  * then by a few samples, and only those that still look alike are hashed in full. */
 #include "serializer/ir/bin.h"
 
+#include "core/hash-set.h"
+
 #include <xxhash.h>
 
 /* Up to this many elements, the sample is the whole tensor. */
@@ -28,12 +30,10 @@ typedef struct
 
 #define SUSPECT(self, i) g_array_index ((self)->suspects, guint, i)
 
-static guint
-print_hash (gconstpointer key)
+static guint32
+print_hash (const Print *print)
 {
-  const Print *print = key;
-
-  return (guint)(print->hash.low64 + print->count);
+  return (guint32)XXH3_64bits (print, sizeof *print);
 }
 
 static gboolean
@@ -46,16 +46,18 @@ print_equal (gconstpointer a, gconstpointer b)
 static void
 group (Search *self)
 {
-  g_autoptr (GHashTable) firsts = g_hash_table_new (print_hash, print_equal);
+  g_auto (MopHashSet) firsts = { NULL };
   g_autoptr (GHashTable) shared = g_hash_table_new (NULL, NULL);
   guint n_kept = 0;
 
+  mop_hash_set_reserve (&firsts, self->suspects->len);
   for (guint i = 0; i < self->suspects->len; i++)
     {
-      Print *print = &self->prints[SUSPECT (self, i)], *first = g_hash_table_lookup (firsts, print);
+      Print *print = &self->prints[SUSPECT (self, i)];
+      Print *first = mop_hash_set_find_or_add (&firsts, print_hash (print), print_equal, print);
 
       if (!first)
-        g_hash_table_add (firsts, first = print);
+        first = print;
       else if (print->count > MAX_SAMPLED)
         g_hash_table_add (shared, first);
       self->originals[SUSPECT (self, i)] = first - self->prints;
