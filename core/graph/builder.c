@@ -59,10 +59,18 @@ mop_builder_get_graph (MopBuilder *b)
   return b->graph;
 }
 
+/* A copy of @text in @graph, which may well be the one that is @at_hand. */
+static const char *
+own_string (MopGraph *graph, const char *text, const char *at_hand)
+{
+  return g_strcmp0 (text, at_hand) == 0 ? at_hand : mop_graph_strdup (graph, text);
+}
+
 void
 mop_builder_set_origin (MopBuilder *b, const char *name, const char *op)
 {
-  b->origin = (MopOrigin){ mop_graph_strdup (b->graph, name), mop_graph_strdup (b->graph, op) };
+  b->origin.name = own_string (b->graph, name, b->origin.name);
+  b->origin.op = own_string (b->graph, op, b->origin.op);
 }
 
 void
@@ -286,5 +294,5 @@ void
 mop_set_name (MopBuilder *b, MopValue *value, const char *name)
 {
   if (value != POISON && !value->name && name && *name)
-    value->name = mop_graph_strdup (value->node->graph, name);
+    value->name = own_string (value->node->graph, name, value->node->origin.name);
 }

@@ -129,7 +129,7 @@ mop_graph_copy (MopGraph *self)
     }
   copy_order (graph->parameters, self->parameters, &map);
   copy_order (graph->results, self->results, &map);
-  graph->untidy = FALSE;
+  mop_graph_mark_tidy (graph);
   return graph;
 }
 

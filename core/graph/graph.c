@@ -12,6 +12,8 @@ mop_graph_finalize (GObject *object)
   g_free (self->source);
   g_clear_object (&self->model_file);
   g_tree_unref (self->metadata);
+  g_clear_pointer (&self->live_bodies, g_ptr_array_unref);
+  g_byte_array_unref (self->ops);
   g_ptr_array_unref (self->nodes);
   g_ptr_array_unref (self->parameters);
   g_ptr_array_unref (self->results);
@@ -39,6 +41,7 @@ mop_graph_init (MopGraph *self)
 {
   self->metadata = g_tree_new_full (compare_keys, NULL, g_free, g_free);
   self->nodes = g_ptr_array_new ();
+  self->ops = g_byte_array_new ();
   self->parameters = g_ptr_array_new ();
   self->results = g_ptr_array_new ();
   self->tensors = g_ptr_array_new_with_free_func ((GDestroyNotify)mop_tensor_unref);

@@ -3,19 +3,25 @@
 
 #include "core/arena.h"
 #include "core/graph/builder.h"
+#include "core/graph/op-set.h"
 
 struct _MopGraph
 {
   GObject parent;
+
+  /* Every pass asks these of every body, so they lie together. */
+  gboolean untidy; /* edited since it was last swept and sorted */
+  MopOpSet present;
+  GPtrArray *live_bodies; /* in the order of their nodes when it was last tidy, or NULL */
 
   char *name, *source;
   GTree *metadata;
   GObject *model_file; /* what a parser element made it from */
 
   GPtrArray *nodes, *parameters, *results;
+  GByteArray *ops; /* of the nodes, so that a search for some need not touch the others */
   guint counts[MOP_N_OPS];
-  gsize n_values;  /* ever made, as the arena keeps the dead ones too */
-  gboolean untidy; /* edited since it was last swept and sorted */
+  gsize n_values; /* ever made, as the arena keeps the dead ones too */
 
   /* The arena, and what the things in it refer to. */
   MopArena arena;
@@ -31,6 +37,17 @@ struct _MopBuilder
   GError *error;
   GPtrArray *touched; /* if set, collects the nodes whose surroundings an edit has changed */
 };
+
+/* A walk over a large graph asks for each node this many steps before it gets there. */
+#define MOP_LOOKAHEAD 12
+
+/* With its first output and operands, which follow it. */
+static inline void
+mop_graph_prefetch (const MopGraph *self, guint id)
+{
+  for (guint line = 0; line < 4 && id < self->nodes->len; line++)
+    __builtin_prefetch ((const char *)self->nodes->pdata[id] + 64 * line);
+}
 
 /* graph.c */
 gpointer mop_graph_alloc (MopGraph *self, gsize size);
@@ -56,6 +73,8 @@ void mop_node_kill (MopNode *node, GPtrArray *touched);
 /* Kills the unneeded nodes from @first_id on. */
 void mop_graph_sweep (MopGraph *self, guint first_id);
 gboolean mop_graph_sort (MopGraph *self, GError **error);
+/* For a graph whose nodes are all alive and in order. */
+void mop_graph_mark_tidy (MopGraph *self);
 
 /* evaluate.c */
 /* Works out what is known of the contents of a node's outputs. */

@@ -1,6 +1,8 @@
 /* How nodes join, leave and are ordered in a graph. */
 #include "core/graph/private.h"
 
+G_STATIC_ASSERT (MOP_N_OPS <= G_MAXUINT8);
+
 MopNode *
 mop_node_new (MopGraph *graph, MopOp op, MopValue *const *inputs, guint n_inputs, guint n_outputs)
 {
@@ -56,9 +58,11 @@ mop_node_attach (MopNode *node)
 
   node->id = graph->nodes->len;
   g_ptr_array_add (graph->nodes, node);
+  g_byte_array_append (graph->ops, &(guint8){ node->op }, 1);
   if (mop_node_has (node, MOP_INTERFACE))
     g_ptr_array_add (interface_list (node), node);
   graph->counts[node->op]++;
+  mop_op_set_add (&graph->present, node->op);
   graph->untidy = TRUE;
   for (guint i = 0; i < node->n_inputs; i++)
     mop_use_link (&node->inputs[i]);
@@ -87,7 +91,8 @@ mop_node_kill (MopNode *node, GPtrArray *touched)
   while (node)
     {
       node->dead = TRUE;
-      node->graph->counts[node->op]--;
+      if (--node->graph->counts[node->op] == 0)
+        mop_op_set_remove (&node->graph->present, node->op);
       for (MopUse *use = node->inputs; use < node->inputs + node->n_inputs; use++)
         {
           mop_use_unlink (use);
@@ -108,8 +113,27 @@ void
 mop_graph_sweep (MopGraph *self, guint first_id)
 {
   for (guint id = self->nodes->len; id-- > first_id;)
-    if (mop_node_is_unneeded (self->nodes->pdata[id], 0))
-      mop_node_kill (self->nodes->pdata[id], NULL);
+    {
+      if (id >= first_id + MOP_LOOKAHEAD)
+        mop_graph_prefetch (self, id - MOP_LOOKAHEAD);
+      if (mop_node_is_unneeded (self->nodes->pdata[id], 0))
+        mop_node_kill (self->nodes->pdata[id], NULL);
+    }
+}
+
+void
+mop_graph_mark_tidy (MopGraph *self)
+{
+  MopGraph *body;
+
+  self->untidy = FALSE;
+  if (self->bodies->len == 0)
+    return;
+  g_clear_pointer (&self->live_bodies, g_ptr_array_unref);
+  self->live_bodies = g_ptr_array_new ();
+  MOP_FOREACH_NODE (node, self)
+    for (guint i = 0; (body = mop_node_get_body (node, i)); i++)
+      g_ptr_array_add (self->live_bodies, body);
 }
 
 typedef enum
@@ -125,49 +149,82 @@ typedef struct
   guint next_input;
 } SortFrame;
 
+typedef struct
+{
+  guint8 *states; /* by id */
+  SortFrame *stack;
+  MopNode **order;
+  guint n_placed;
+} Sorter;
+
+/* Places @root after whatever it needs. Returns a node that depends on itself, if it meets one. */
+static const MopNode *
+place (Sorter *s, MopNode *root)
+{
+  s->stack[0] = (SortFrame){ root, 0 };
+  s->states[root->id] = OPEN;
+  for (guint depth = 1; depth > 0;)
+    {
+      SortFrame *top = &s->stack[depth - 1];
+      MopValue *operand = mop_input (top->node, top->next_input++);
+
+      if (!operand)
+        {
+          s->states[top->node->id] = PLACED;
+          s->order[s->n_placed++] = top->node;
+          depth--;
+        }
+      else if (s->states[operand->node->id] == WAITING)
+        {
+          s->states[operand->node->id] = OPEN;
+          s->stack[depth++] = (SortFrame){ operand->node, 0 };
+        }
+      else if (s->states[operand->node->id] == OPEN)
+        return top->node;
+    }
+  return NULL;
+}
+
+static void
+renumber (MopGraph *self, MopNode *const *order, guint n_nodes)
+{
+  g_ptr_array_set_size (self->nodes, (gint)n_nodes);
+  g_byte_array_set_size (self->ops, n_nodes);
+  for (guint id = 0; id < n_nodes; id++)
+    if (self->nodes->pdata[id] != order[id])
+      {
+        self->nodes->pdata[id] = order[id];
+        self->ops->data[id] = order[id]->op;
+        order[id]->id = id;
+      }
+}
+
 /* Keeps the present order, except that a node's operands are pulled in front of it. */
 gboolean
 mop_graph_sort (MopGraph *self, GError **error)
 {
-  guint n_nodes = self->nodes->len, n_placed = 0;
+  guint n_nodes = self->nodes->len;
   g_autofree guint8 *states = g_new0 (guint8, n_nodes);
   g_autofree SortFrame *stack = g_new (SortFrame, n_nodes);
   g_autofree MopNode **order = g_new (MopNode *, n_nodes);
+  Sorter sorter = { states, stack, order };
 
   for (guint id = 0; id < n_nodes; id++)
     {
       MopNode *root = self->nodes->pdata[id];
-      guint depth = 0;
+      const MopNode *circular = states[id] == WAITING && !root->dead ? place (&sorter, root) : NULL;
 
-      if (states[id] == WAITING && !root->dead)
-        stack[depth++] = (SortFrame){ root, 0 };
-      while (depth > 0)
+      if (circular)
         {
-          SortFrame *top = &stack[depth - 1];
-          MopValue *operand = mop_input (top->node, top->next_input++);
+          g_autofree char *where = mop_node_describe (circular);
 
-          states[top->node->id] = operand ? OPEN : PLACED;
-          if (!operand)
-            order[n_placed++] = stack[--depth].node;
-          else if (states[operand->node->id] == WAITING)
-            stack[depth++] = (SortFrame){ operand->node, 0 };
-          else if (states[operand->node->id] == OPEN)
-            {
-              g_autofree char *where = mop_node_describe (top->node);
-
-              g_set_error (error, MOP_ERROR, MOP_ERROR_INTERNAL, "%s depends on itself", where);
-              return FALSE;
-            }
+          g_set_error (error, MOP_ERROR, MOP_ERROR_INTERNAL, "%s depends on itself", where);
+          return FALSE;
         }
+      mop_graph_prefetch (self, id + MOP_LOOKAHEAD);
     }
-
-  g_ptr_array_set_size (self->nodes, (gint)n_placed);
-  for (guint id = 0; id < n_placed; id++)
-    {
-      self->nodes->pdata[id] = order[id];
-      order[id]->id = id;
-    }
-  self->untidy = FALSE;
+  renumber (self, order, sorter.n_placed);
+  mop_graph_mark_tidy (self);
   return TRUE;
 }
 
@@ -214,6 +271,7 @@ mop_graph_next_node (const MopNode *previous, const MopNode *last)
     {
       MopNode *node = last->graph->nodes->pdata[id];
 
+      mop_graph_prefetch (last->graph, id + MOP_LOOKAHEAD);
       if (!node->dead)
         return node;
     }

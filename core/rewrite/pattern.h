@@ -1,27 +1,11 @@
 /* Patterns: their compiled form, and matching. pass.h has the syntax. */
 #pragma once
 
+#include "core/graph/op-set.h"
 #include "core/rewrite/pass.h"
 
 #define MOP_MAX_PATTERN_TERMS 48
 #define MOP_MAX_PATTERN_OPERANDS 8
-
-typedef struct
-{
-  guint64 bits[(MOP_N_OPS + 63) / 64];
-} MopOpSet;
-
-static inline void
-mop_op_set_add (MopOpSet *set, MopOp op)
-{
-  set->bits[op / 64] |= G_GUINT64_CONSTANT (1) << op % 64;
-}
-
-static inline gboolean
-mop_op_set_has (const MopOpSet *set, MopOp op)
-{
-  return (set->bits[op / 64] >> op % 64 & 1) != 0;
-}
 
 typedef enum
 {

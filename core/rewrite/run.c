@@ -24,8 +24,9 @@ typedef struct
   MopPassRun *run;
   MopBuilder *b;
   const MopRule *rule;
-  GPtrArray *worklist; /* a stack */
-  GByteArray *queued;  /* by node id */
+  guint unseen, end;   /* the ids of the graph's first nodes that are still to have their turn */
+  GPtrArray *worklist; /* a stack of those that come before them */
+  GArray *queued;      /* a byte for each node id */
 } Rewriter;
 
 static gboolean
@@ -67,10 +68,11 @@ mop_pass_run_get_data (const MopPassRun *run)
 static void
 enqueue (Rewriter *r, MopNode *node)
 {
-  if (node->dead || !mop_op_set_has (&r->run->roots, node->op))
+  if (node->dead || !mop_op_set_has (&r->run->roots, node->op)
+      || (node->id >= r->unseen && node->id < r->end))
     return;
-  while (r->queued->len <= node->id)
-    g_byte_array_append (r->queued, &(guint8){ FALSE }, 1);
+  if (r->queued->len <= node->id)
+    g_array_set_size (r->queued, r->b->graph->nodes->len);
   if (!r->queued->data[node->id])
     g_ptr_array_add (r->worklist, node);
   r->queued->data[node->id] = TRUE;
@@ -84,6 +86,34 @@ enqueue_from (Rewriter *r, guint first_id)
 
   for (guint id = nodes.n; id-- > first_id;)
     enqueue (r, nodes.at[id]);
+}
+
+static gboolean
+is_root (const Rewriter *r, guint id)
+{
+  return id < r->end && mop_op_set_has (&r->run->roots, r->b->graph->ops->data[id]);
+}
+
+static MopNode *
+dequeue (Rewriter *r)
+{
+  if (r->worklist->len > 0)
+    {
+      MopNode *node = g_ptr_array_steal_index_fast (r->worklist, r->worklist->len - 1);
+
+      r->queued->data[node->id] = FALSE;
+      return node;
+    }
+  while (r->unseen < r->end)
+    {
+      guint id = r->unseen++;
+
+      if (is_root (r, id + MOP_LOOKAHEAD))
+        mop_graph_prefetch (r->b->graph, id + MOP_LOOKAHEAD);
+      if (is_root (r, id))
+        return r->b->graph->nodes->pdata[id];
+    }
+  return NULL;
 }
 
 /* An optimization whose result does not type-check is simply not made. */
@@ -149,12 +179,9 @@ try_rules (Rewriter *r, MopNode *node)
 }
 
 static gboolean
-has_roots (const MopPassRun *run, MopGraph *graph)
+has_roots (const MopPassRun *run, const MopGraph *graph)
 {
-  for (MopOp op = 0; op < MOP_N_OPS; op++)
-    if (graph->counts[op] > 0 && mop_op_set_has (&run->roots, op))
-      return TRUE;
-  return FALSE;
+  return mop_op_sets_meet (&run->roots, &graph->present);
 }
 
 static void
@@ -163,17 +190,14 @@ run_rules (MopPassRun *run, MopBuilder *b)
   guint n_nodes = b->graph->nodes->len;
   g_autoptr (GPtrArray) worklist = g_ptr_array_new ();
   g_autoptr (GPtrArray) touched = g_ptr_array_new ();
-  g_autoptr (GByteArray) queued = g_byte_array_new_take (g_malloc0 (n_nodes), n_nodes);
-  Rewriter r = { run, b, NULL, worklist, queued };
+  g_autoptr (GArray) queued = g_array_new (FALSE, TRUE, 1);
+  Rewriter r = { run, b, .end = n_nodes, .worklist = worklist, .queued = queued };
   gint64 edits_left = (gint64)MOST_EDITS_PER_NODE * n_nodes;
+  MopNode *node;
 
   b->touched = touched;
-  enqueue_from (&r, 0);
-  for (guint step = 1; worklist->len > 0 && !b->error && !is_spent (run); step++)
+  for (guint step = 1; !b->error && !is_spent (run) && (node = dequeue (&r)); step++)
     {
-      MopNode *node = g_ptr_array_steal_index_fast (worklist, worklist->len - 1);
-
-      queued->data[node->id] = FALSE;
       if (!node->dead && try_rules (&r, node) && --edits_left < 0)
         mop_builder_fail (b, MOP_ERROR_INTERNAL, "the rules undo one another");
       if (step % NODES_BETWEEN_CANCEL_CHECKS == 0 && !b->error)
@@ -192,43 +216,51 @@ compile_rules (MopPassRun *run, GError **error)
       if (!pattern)
         return FALSE;
       g_ptr_array_add (run->patterns, (gpointer)pattern);
-      for (guint i = 0; i < G_N_ELEMENTS (run->roots.bits); i++)
-        run->roots.bits[i] |= pattern->root->ops.bits[i];
+      mop_op_set_add_all (&run->roots, &pattern->root->ops);
     }
   return TRUE;
 }
 
 /* Passes */
 
-static gboolean run_on_graph (MopPassRun *run, MopGraph *graph, GError **error);
-
 static gboolean
-run_on_bodies (MopPassRun *run, MopGraph *graph, GError **error)
+tidy (MopGraph *graph, GError **error)
 {
-  MopGraph *body;
+  g_autoptr (MopBuilder) b = graph->untidy ? mop_builder_new (graph) : NULL;
 
-  MOP_FOREACH_NODE (node, graph)
-    for (guint i = 0; (body = mop_node_get_body (node, i)); i++)
-      if (!run_on_graph (run, body, error))
-        return FALSE;
-  return TRUE;
+  return !b || mop_builder_finish (b, error);
 }
 
 static gboolean
-run_on_graph (MopPassRun *run, MopGraph *graph, GError **error)
+run_on_nodes (MopPassRun *run, MopGraph *graph, GError **error)
 {
   g_autoptr (MopBuilder) b = mop_builder_new (graph);
 
-  if (!mop_builder_finish (b, error)
-      || (graph->bodies->len > 0 && !run_on_bodies (run, graph, error)))
-    return FALSE;
-  if (run->pass->condition && !run->pass->condition (graph))
-    return TRUE;
   if (run->pass->function)
     run->pass->function (b, run);
   if (has_roots (run, graph) && mop_builder_finish (b, NULL))
     run_rules (run, b);
   return mop_builder_finish (b, error);
+}
+
+/* Most passes have nothing to do in most bodies, and find that out without touching a node. */
+static gboolean
+run_on_graph (MopPassRun *run, MopGraph *graph, GError **error)
+{
+  const MopPassInfo *pass = run->pass;
+
+  if (!tidy (graph, error))
+    return FALSE;
+  for (guint i = 0; graph->live_bodies && i < graph->live_bodies->len; i++)
+    {
+      if (i + 2 < graph->live_bodies->len)
+        __builtin_prefetch (&((MopGraph *)graph->live_bodies->pdata[i + 2])->present);
+      if (!run_on_graph (run, graph->live_bodies->pdata[i], error))
+        return FALSE;
+    }
+  if ((!pass->function && !has_roots (run, graph)) || (pass->condition && !pass->condition (graph)))
+    return TRUE;
+  return run_on_nodes (run, graph, error);
 }
 
 gboolean
