@@ -1,3 +1,4 @@
+#include "core/download.h"
 #include "core/graph/private.h"
 #include "core/pipeline/paths.h"
 #include "core/pipeline/private.h"
@@ -224,14 +225,33 @@ mop_model_file_add_sibling (MopModelFile *self, const char *location, GBytes *by
                        mop_storage_new_for_bytes (location, bytes));
 }
 
+/* Any bytes can pass for weights, so no reader would notice. */
+static gboolean
+check_is_downloaded (const MopStorage *storage, GError **error)
+{
+  char head[MOP_DOWNLOAD_HEAD_SIZE + 1] = "";
+  gsize size = MIN (mop_storage_get_size (storage), MOP_DOWNLOAD_HEAD_SIZE);
+
+  if (!mop_storage_read (storage, 0, size, head, error))
+    return FALSE;
+
+  const char *verdict = strlen (head) == size ? mop_describe_failed_download (head) : NULL;
+  if (verdict)
+    g_set_error (error, MOP_ERROR, MOP_ERROR_INVALID, "%s: %s", mop_storage_get_name (storage),
+                 verdict);
+  return !verdict;
+}
+
 static MopStorage *
 open_once (MopModelFile *self, const char *path, GError **error)
 {
-  MopStorage *storage = g_hash_table_lookup (self->opened, path);
+  MopStorage *known = g_hash_table_lookup (self->opened, path);
+  g_autoptr (MopStorage) storage = known ? NULL : mop_storage_open (path, error);
 
-  if (!storage && (storage = mop_storage_open (path, error)))
-    g_hash_table_insert (self->opened, g_strdup (path), storage);
-  return storage;
+  if (!storage || !check_is_downloaded (storage, error))
+    return known;
+  g_hash_table_insert (self->opened, g_strdup (path), storage);
+  return g_steal_pointer (&storage);
 }
 
 MopStorage *

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import zipfile
 
+import onnx
 import pytest
 
 from harness import BUILD, ROOT, convert, graph, rand, refusal, run, save
@@ -156,6 +157,46 @@ def test_a_folder_and_a_bin_are_named(tmp_path):
     for framework in ("onnx", "tflite", "caffe", "mxnet", "kaldi", "ir", "text"):
         assert "this is a folder" in refusal(tmp_path, pipeline=f"{framework}parse ! middle ! back")
     assert "holds weights but no graph" in refusal(tmp_path / "NET.BIN")
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [("a.onnx.data", "the .onnx"), ("a.index", ".meta"), ("a.ORT", "Runtime"), ("a.tar", "unpack")],
+)
+def test_other_files_are_named_by_their_suffix(tmp_path, name, cause):
+    assert cause in refusal(save_files(tmp_path, {name: bytes(100)}))
+
+
+def split_onnx_files():
+    path = save(onnx.load_from_string(onnx_files()["net.onnx"]))
+    onnx.save(onnx.load(path), path, save_as_external_data=True, location="w", size_threshold=0)
+    return {"net.onnx": path.read_bytes(), "w": (path.parent / "w").read_bytes()}
+
+
+def saved_model_files():
+    folder = ROOT / "tests/e2e/tensorflow/keras3/model"
+    paths = [folder / "saved_model.pb", *folder.glob("variables/*")]
+    return {str(path.relative_to(folder)): path.read_bytes() for path in paths}
+
+
+@pytest.mark.parametrize(
+    "make", [caffe_files, ir_files, mxnet_files, split_onnx_files, saved_model_files]
+)
+@pytest.mark.parametrize(
+    ("contents", "cause"),
+    [
+        (b"version https://git-lfs.github.com/spec/v1\r\noid sha256:" + 99 * b"0", "Git LFS"),
+        (b'<HTML lang="en">' + 999 * b" ", "web page"),
+        (b'<?xml version="1.0"?>\n<Error><Code>AccessDenied</Code></Error>', "server's error"),
+    ],
+    ids=["pointer", "page", "error"],
+)
+def test_any_one_file_may_have_failed_to_download(tmp_path, make, contents, cause):
+    files = make()
+    (tmp_path / "variables").mkdir()
+    for victim in files:
+        said = refusal(save_files(tmp_path, files | {victim: contents}))
+        assert cause in said.partition(victim)[2], said
 
 
 def test_names_cannot_steer_a_terminal_or_name_a_file(tmp_path):

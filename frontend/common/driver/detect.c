@@ -1,6 +1,7 @@
 /* Tells a model's format from its contents, and names the files that people mistake for models. */
 #include "frontend/common/driver/detect.h"
 
+#include "core/download.h"
 #include "core/suffix.h"
 
 typedef struct
@@ -11,28 +12,42 @@ typedef struct
 
 typedef struct
 {
-  const char *start;
+  const char *mark;
   const char *verdict;
 } Impostor;
 
 #define NEEDS_EXPORT "export a PyTorch model with torch.onnx.export(model, inputs, \"model.onnx\")"
 #define KERAS_EXPORT                                                                               \
   "export it with keras.models.load_model(path).export(\"saved_model\") and convert that folder"
-#define WEB_PAGE "this is a web page, not a model; download the file that it links to"
 #define ARCHIVE "this is a compressed archive; unpack it first"
 
+/* By how they start. */
 static const Impostor impostors[] = {
-  { "version https://git-lfs",
-    "this is a Git LFS pointer, not the model; fetch the real file with `git lfs pull`" },
-  { "<!doctype html", WEB_PAGE },
-  { "<html", WEB_PAGE },
   { "\x89HDF\r\n", "this is a Keras HDF5 file; " KERAS_EXPORT },
   { "GGUF", "this is a GGUF file, which holds weights but no graph" },
   { "\x1f\x8b", ARCHIVE },
   { "\xfd\x37zXZ", ARCHIVE },
+  { "7z\xbc\xaf", ARCHIVE },
   { "BZh", ARCHIVE },
   { "\x28\xb5\x2f\xfd", ARCHIVE },
   { "\x80\x02\x8a", "this is a PyTorch checkpoint; " NEEDS_EXPORT },
+};
+
+#define WEIGHTS_ONLY "this holds weights but no graph; name "
+#define TO_ONNX "; convert it to ONNX first"
+
+/* By their suffix, once no format has claimed them. */
+static const Impostor strangers[] = {
+  { ".bin", WEIGHTS_ONLY "the model's own file, such as the .xml beside it" },
+  { ".data", WEIGHTS_ONLY "the .onnx beside it" },
+  { ".onnx_data", WEIGHTS_ONLY "the .onnx beside it" },
+  { ".index", WEIGHTS_ONLY "the .meta or the SavedModel, or give it to --input_checkpoint" },
+  { ".data-00000-of-00001", WEIGHTS_ONLY "the .meta or the SavedModel" },
+  { ".ort", "this is in ONNX Runtime's own format; name the .onnx that it was made from" },
+  { ".pdmodel", "this is a PaddlePaddle model" TO_ONNX },
+  { ".weights", "this is a Darknet model" TO_ONNX },
+  { ".pkl", "this is a Python pickle" TO_ONNX },
+  { ".tar", "this is a tar archive; unpack it first" },
 };
 
 static gboolean
@@ -65,8 +80,6 @@ describe_zip (const Head *head)
 static const char *
 unmask (MopModelFile *file, const Head *head)
 {
-  const char *text = head->bytes + (g_str_has_prefix (head->bytes, "\xef\xbb\xbf") ? 3 : 0);
-
   if (mop_model_file_is_folder (file))
     return NULL;
   if (head->size == 0)
@@ -76,11 +89,10 @@ unmask (MopModelFile *file, const Head *head)
   if (head->size > 10 && memcmp (head->bytes + 4, "\0\0\0\0{\"", 6) == 0)
     return "this is a safetensors file, which holds weights but no graph; " NEEDS_EXPORT;
 
-  text += strspn (text, " \t\r\n");
   for (guint i = 0; i < G_N_ELEMENTS (impostors); i++)
-    if (g_ascii_strncasecmp (text, impostors[i].start, strlen (impostors[i].start)) == 0)
+    if (g_str_has_prefix (head->bytes, impostors[i].mark))
       return impostors[i].verdict;
-  return NULL;
+  return mop_describe_failed_download (head->bytes);
 }
 
 static gboolean
@@ -104,24 +116,20 @@ mop_check_is_no_impostor (MopModelFile *file, GError **error)
   return check_head (file, &head, error);
 }
 
-static void
-fail_unknown (MopModelFile *file, GError **error)
+static char *
+describe_unknown (MopModelFile *file)
 {
   g_autoptr (GString) titles = g_string_new (NULL);
 
+  if (mop_model_file_is_folder (file))
+    return g_strdup ("this is a folder, and no SavedModel; name the model's file");
+  for (guint i = 0; i < G_N_ELEMENTS (strangers); i++)
+    if (mop_has_suffix (mop_model_file_get_basename (file), strangers[i].mark))
+      return g_strdup (strangers[i].verdict);
+
   for (const MopFormat *const *format = mop_format_list (); *format; format++)
     g_string_append_printf (titles, "%s%s", titles->len > 0 ? ", " : "", (*format)->title);
-
-  if (mop_model_file_is_folder (file))
-    g_set_error_literal (error, MOP_ERROR, MOP_ERROR_INVALID,
-                         "this is a folder, and no SavedModel; name the model's file");
-  else if (mop_has_suffix (mop_model_file_get_basename (file), ".bin"))
-    g_set_error_literal (error, MOP_ERROR, MOP_ERROR_INVALID,
-                         "a .bin file holds weights but no graph; name the model's own file, such "
-                         "as the .xml beside it");
-  else
-    g_set_error (error, MOP_ERROR, MOP_ERROR_INVALID, "this is in none of the known formats (%s)",
-                 titles->str);
+  return g_strdup_printf ("this is in none of the known formats (%s)", titles->str);
 }
 
 const MopFormat *
@@ -144,7 +152,9 @@ mop_format_detect (MopModelFile *file, GError **error)
           firmest = claim;
         }
     }
-  if (!best)
-    fail_unknown (file, error);
+
+  g_autofree char *verdict = best ? NULL : describe_unknown (file);
+  if (verdict)
+    g_set_error_literal (error, MOP_ERROR, MOP_ERROR_INVALID, verdict);
   return best;
 }
