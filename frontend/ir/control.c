@@ -1,4 +1,5 @@
 /* If, Loop and TensorIterator, whose port maps become plain ops around a branch or a loop. */
+#include "frontend/common/lower/layout.h"
 #include "frontend/ir/ir.h"
 
 static MopItem *
@@ -109,7 +110,7 @@ static MopValue *
 join_parts (MopBuilder *b, MopValue *stacked, const MopIrTie *tie)
 {
   gint rank = mop_need_rank (b, stacked);
-  gint64 order[MOP_MAX_RANK];
+
   MopValue one = { .shape = mop_shape_slice (stacked->shape, 1, rank) };
   Parts parts = parts_of (b, tie, &one, FALSE);
 
@@ -117,10 +118,8 @@ join_parts (MopBuilder *b, MopValue *stacked, const MopIrTie *tie)
     return stacked;
   if (parts.backwards)
     stacked = mop_flip (b, stacked, 0);
-  for (gint i = 0; i < rank; i++)
-    order[i] = i < parts.axis ? i + 1 : i == parts.axis ? 0 : i;
 
-  MopValue *x = mop_permute (b, stacked, (MopInts){ order, rank });
+  MopValue *x = mop_move_axis (b, stacked, rank, 0, parts.axis);
   if (mop_size_of (x, parts.axis + 1) == 1)
     return mop_drop_axes (b, x, MOP_INTS (parts.axis + 1));
 

@@ -1,5 +1,6 @@
 /* What layers mean. Mop's ops are the IR's, so most are read straight from the op table; the rest
  * of this file brings other versions of them to that one form. */
+#include "frontend/common/lower/arrays.h"
 #include "frontend/ir/ir.h"
 
 /* Reads the attributes of the row's op. */
@@ -85,7 +86,7 @@ translate_divide (MopBuilder *b, MopCall *call)
 
   if (mop_dtype_is_integer (x->dtype) && mop_value_is_constant (x) && mop_value_is_constant (y)
       && MOP_IR_GET (call, BOOL, "m_pythondiv").boolean)
-    return mop_divide (b, mop_subtract (b, x, mop_floor_mod (b, x, y)), y);
+    return mop_lower_floor_divide (b, x, y);
   return translate_plain (b, call);
 }
 

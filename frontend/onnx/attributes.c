@@ -1,3 +1,4 @@
+#include "frontend/common/lower/arrays.h"
 #include "frontend/onnx/onnx.h"
 
 MopDType
@@ -19,5 +20,5 @@ mop_onnx_moved_ints (MopCall *call, const char *name, gint since, guint index)
   if (call->version < since)
     return mop_has_attr (call, name) ? mop_vector (call->b, mop_need_ints (call, name)) : NULL;
   operand = mop_optional_arg (call, index);
-  return operand ? mop_cast (call->b, mop_as_vector (call->b, operand), MOP_I64) : NULL;
+  return operand ? mop_as_indices (call->b, operand) : NULL;
 }

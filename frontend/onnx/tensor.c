@@ -97,7 +97,7 @@ read_external (MopOnnxReader *reader, const Mop__Onnx__Tensor *tensor, MopDType 
   if (!mop_tensor_check_shape (dtype, shape, &count, error))
     return NULL;
   if (length == 0)
-    length = mop_dtype_bits (dtype) < 8 ? ((guint64)count + 1) / 2 : count * mop_dtype_size (dtype);
+    length = mop_packed_size (dtype, count);
 
   storage = mop_model_file_open (reader->file, location, error);
   return storage ? mop_tensor_new_stored (dtype, shape, storage, offset, length, error) : NULL;

@@ -1,6 +1,7 @@
 """Seeded draws of attributes, opsets, shapes and types of plain ops, against ONNX Runtime."""
 
 import numpy as np
+import pytest
 
 from harness import check, rand, single
 from harness.sweeps import sweep
@@ -60,6 +61,14 @@ def test_arithmetic(r):
     y = np.where(y == 0, 3, y).astype(dtype)
     mode = {"fmod": 1 if dtype == np.float32 else r.randint(0, 1)} if op == "Mod" else {}
     return single(op, *fed(r, x, y), **mode)
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.int8, np.uint16])
+def test_a_quotient_of_narrow_integers_is_truncated(dtype):
+    model = single("Div", np.arange(120, dtype=dtype), dtype(7))
+    check(model)
+    model.graph.input[0].type.tensor_type.shape.dim[0].dim_param = "n"
+    check(model)
 
 
 @drawn

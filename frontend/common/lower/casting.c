@@ -33,12 +33,20 @@ mop_lower_cast (MopBuilder *b, MopValue *x, MopDType dtype)
   return may_overflow (x->dtype, dtype) ? mop_lower_wrap (b, x, dtype) : mop_cast (b, x, dtype);
 }
 
+static gboolean
+needs_room (MopOp op)
+{
+  return op == MOP_OP_Add || op == MOP_OP_Subtract || op == MOP_OP_Multiply || op == MOP_OP_Divide
+         || op == MOP_OP_BitwiseLeftShift || op == MOP_OP_BitwiseRightShift;
+}
+
 MopValue *
 mop_lower_wrapping (MopBuilder *b, MopOp op, MopValue *x, MopValue *y)
 {
   MopValue *operands[] = { x, y };
 
-  if (!mop_dtype_is_integer (x->dtype) || mop_dtype_bits (x->dtype) > 16 || y->dtype != x->dtype)
+  if (!mop_dtype_is_integer (x->dtype) || mop_dtype_bits (x->dtype) > 16 || y->dtype != x->dtype
+      || !needs_room (op))
     return mop_build (b, op, operands, 2, NULL);
   for (guint i = 0; i < 2; i++)
     operands[i] = mop_cast (b, operands[i], MOP_I32);

@@ -7,5 +7,6 @@
 MopValue *mop_lower_wrap (MopBuilder *b, MopValue *x, MopDType dtype);
 /* Casts as C does: integers wrap, and whatever is not 0 is true. */
 MopValue *mop_lower_cast (MopBuilder *b, MopValue *x, MopDType dtype);
-/* An @op of two operands and no attributes, whose result wraps. */
+/* An @op of two operands and no attributes, whose result wraps. A quotient is truncated, where the
+ * runtime would round one of bytes. */
 MopValue *mop_lower_wrapping (MopBuilder *b, MopOp op, MopValue *x, MopValue *y);

@@ -1,31 +1,39 @@
 #include "frontend/common/lower/layout.h"
 
-static MopValue *
-move_channels (MopBuilder *b, MopValue *x, gint rank, gboolean to_front)
+MopValue *
+mop_move_axis (MopBuilder *b, MopValue *x, gint rank, gint64 from, gint64 to)
 {
-  gint64 order[MOP_MAX_RANK] = { 0 };
+  gint64 order[MOP_MAX_RANK];
 
+  from = mop_need_axis (b, from, rank);
+  to = mop_need_axis (b, to, rank);
+  for (gint i = 0, other = 0; i < rank; i++)
+    {
+      other += other == from;
+      order[i] = i == to ? from : other++;
+    }
+  return mop_permute (b, x, (MopInts){ order, MAX (rank, 0) });
+}
+
+static MopValue *
+move_channels (MopBuilder *b, MopValue *x, gint rank, gint64 from, gint64 to)
+{
   if (rank < 0 || rank > MOP_MAX_RANK)
     return mop_refuse (b, "the rank of %s must be known, to find its channels",
                        mop_type_text (b, x));
-  if (rank < 3)
-    return x;
-  for (gint i = 1; i < rank; i++)
-    order[i] = to_front ? i - 1 : i + 1;
-  order[to_front ? 1 : rank - 1] = to_front ? rank - 1 : 1;
-  return mop_permute (b, x, (MopInts){ order, rank });
+  return rank < 3 ? x : mop_move_axis (b, x, rank, from, to);
 }
 
 MopValue *
 mop_enter_layout (MopBuilder *b, MopValue *x, gint rank, gboolean channels_last)
 {
-  return channels_last ? move_channels (b, x, rank, TRUE) : x;
+  return channels_last ? move_channels (b, x, rank, -1, 1) : x;
 }
 
 MopValue *
 mop_leave_layout (MopBuilder *b, MopValue *x, gint rank, gboolean channels_last)
 {
-  return channels_last ? move_channels (b, x, rank, FALSE) : x;
+  return channels_last ? move_channels (b, x, rank, 1, -1) : x;
 }
 
 MopValue *

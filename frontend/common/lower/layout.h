@@ -3,6 +3,9 @@
 
 #include "frontend/common/translator.h"
 
+/* Moves one of the @rank axes of @x, and leaves the others in their order. */
+MopValue *mop_move_axis (MopBuilder *b, MopValue *x, gint rank, gint64 from, gint64 to);
+
 /* Transposes [batch, space..., channels], of rank @rank, to the IR's order and back. They do
  * nothing unless @channels_last. */
 MopValue *mop_enter_layout (MopBuilder *b, MopValue *x, gint rank, gboolean channels_last);

@@ -17,4 +17,5 @@
 #include "frontend/common/lower/recurrence.h"
 #include "frontend/common/lower/resize.h"
 #include "frontend/common/lower/scan.h"
+#include "frontend/common/lower/series.h"
 #include "frontend/common/lower/suppression.h"

@@ -14,6 +14,7 @@ sources += files(
   'recurrence.c',
   'resize.c',
   'scan.c',
+  'series.c',
   'suppression.c',
   'window.c',
 )

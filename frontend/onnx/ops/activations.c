@@ -1,4 +1,5 @@
 /* Activation functions. */
+#include "frontend/common/lower/flatten.h"
 #include "frontend/common/lower/layout.h"
 #include "frontend/onnx/onnx.h"
 
@@ -123,7 +124,7 @@ translate_softmax (MopBuilder *b, MopCall *call)
 static MopValue *
 translate_flat_softmax (MopBuilder *b, MopCall *call)
 {
-  MopValue *x = mop_arg (call, 0), *kept, *flat;
+  MopValue *x = mop_arg (call, 0), *flat;
   gint64 axis = mop_get_int (call, "axis", 1);
 
   if (axis == -1)
@@ -132,9 +133,7 @@ translate_flat_softmax (MopBuilder *b, MopCall *call)
   if (axis == mop_rank (x) - 1)
     return normalize (call, x, axis);
 
-  kept = mop_vector (b, mop_repeat (b, 0, axis));
-  flat = mop_reshape (b, x, MOP_CONCAT (b, 0, kept, MOP_VECTOR (b, -1)), TRUE);
-  flat = normalize (call, flat, axis);
+  flat = normalize (call, mop_lower_flatten (b, x, axis, mop_rank (x)), axis);
   return mop_reshape (b, flat, mop_shape (b, x), FALSE);
 }
 

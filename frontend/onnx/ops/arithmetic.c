@@ -21,21 +21,7 @@ second_operand (MopBuilder *b, MopCall *call)
 }
 
 static MopValue *
-apply (MopBuilder *b, MopOp op, MopValue *x, MopValue *y)
-{
-  return mop_build (b, op, (MopValue *[]){ x, y }, 2, NULL);
-}
-
-static MopValue *
 translate_binary (MopBuilder *b, MopCall *call)
-{
-  MopValue *x = mop_arg (call, 0);
-
-  return apply (b, call->row->variant, x, second_operand (b, call));
-}
-
-static MopValue *
-translate_wrapping (MopBuilder *b, MopCall *call)
 {
   MopValue *x = mop_arg (call, 0);
 
@@ -73,19 +59,9 @@ translate_bit_shift (MopBuilder *b, MopCall *call)
 }
 
 static MopValue *
-translate_variadic (MopBuilder *b, MopCall *call)
-{
-  MopValue *result = mop_arg (call, 0);
-
-  for (guint i = 1; i < call->n_args; i++)
-    result = apply (b, call->row->variant, result, mop_arg (call, i));
-  return result;
-}
-
-static MopValue *
 translate_mean (MopBuilder *b, MopCall *call)
 {
-  MopValue *sum = translate_variadic (b, call);
+  MopValue *sum = mop_translate_chain (b, call);
 
   return mop_divide (b, sum, mop_scalar_like (b, sum, call->n_args));
 }
@@ -149,7 +125,7 @@ const MopTranslator mop_onnx_arithmetic[] = {
   { "Abs",            1,  MOP_SAME_AS (Abs) },
   { "Acos",           7,  MOP_SAME_AS (Acos) },
   { "Acosh",          9,  MOP_SAME_AS (Acosh) },
-  { "Add",            1,  translate_wrapping, MOP_OP_Add },
+  { "Add",            1,  translate_binary, MOP_OP_Add },
   { "And",            1,  translate_binary, MOP_OP_LogicalAnd },
   { "Asin",           7,  MOP_SAME_AS (Asin) },
   { "Asinh",          9,  MOP_SAME_AS (Asinh) },
@@ -176,11 +152,11 @@ const MopTranslator mop_onnx_arithmetic[] = {
   { "Less",           1,  translate_binary, MOP_OP_Less },
   { "LessOrEqual",    12, MOP_SAME_AS (LessEqual) },
   { "Log",            1,  MOP_SAME_AS (Log) },
-  { "Max",            1,  translate_variadic, MOP_OP_Maximum },
+  { "Max",            1,  mop_translate_chain, MOP_OP_Maximum },
   { "Mean",           1,  translate_mean, MOP_OP_Add },
-  { "Min",            1,  translate_variadic, MOP_OP_Minimum },
+  { "Min",            1,  mop_translate_chain, MOP_OP_Minimum },
   { "Mod",            10, translate_mod },
-  { "Mul",            1,  translate_wrapping, MOP_OP_Multiply },
+  { "Mul",            1,  translate_binary, MOP_OP_Multiply },
   { "Neg",            1,  MOP_SAME_AS (Negative) },
   { "Not",            1,  MOP_SAME_AS (LogicalNot) },
   { "Or",             1,  translate_binary, MOP_OP_LogicalOr },
@@ -191,8 +167,8 @@ const MopTranslator mop_onnx_arithmetic[] = {
   { "Sin",            7,  MOP_SAME_AS (Sin) },
   { "Sinh",           9,  MOP_SAME_AS (Sinh) },
   { "Sqrt",           1,  MOP_SAME_AS (Sqrt) },
-  { "Sub",            1,  translate_wrapping, MOP_OP_Subtract },
-  { "Sum",            1,  translate_variadic, MOP_OP_Add },
+  { "Sub",            1,  translate_binary, MOP_OP_Subtract },
+  { "Sum",            1,  mop_translate_chain, MOP_OP_Add },
   { "Tan",            7,  MOP_SAME_AS (Tan) },
   { "Where",          9,  MOP_SAME_AS (Select) },
   { "Xor",            1,  translate_binary, MOP_OP_LogicalXor },

@@ -1,4 +1,5 @@
 /* If, Loop and Scan. */
+#include "frontend/common/lower/layout.h"
 #include "frontend/onnx/onnx.h"
 
 MopRawGraph *
@@ -182,21 +183,6 @@ run_scan (MopBuilder *b, MopCall *call, Scan *scan)
 }
 
 static MopValue *
-move_first_axis (MopBuilder *b, MopValue *x, gint64 axis)
-{
-  gint64 order[MOP_MAX_RANK];
-  gint rank;
-
-  if (axis == 0)
-    return x;
-  rank = mop_need_rank (b, x);
-  axis = mop_need_axis (b, axis, rank);
-  for (gint i = 0; i < rank; i++)
-    order[i] = i < axis ? i + 1 : i == axis ? 0 : i;
-  return mop_permute (b, x, (MopInts){ order, rank });
-}
-
-static MopValue *
 translate_scan (MopBuilder *b, MopCall *call)
 {
   MopInts axes = mop_get_ints (call, "scan_output_axes", MOP_NO_INTS);
@@ -213,8 +199,10 @@ translate_scan (MopBuilder *b, MopCall *call)
     {
       MopValue **slices = &scan.loop.plan.slices[i];
 
-      *slices = move_first_axis (b, entry (directions, i) ? mop_flip (b, *slices, 0) : *slices,
-                                 entry (axes, i));
+      if (entry (directions, i))
+        *slices = mop_flip (b, *slices, 0);
+      if (entry (axes, i) != 0)
+        *slices = mop_move_axis (b, *slices, mop_need_rank (b, *slices), 0, entry (axes, i));
     }
   give_results (call, &scan.loop.plan);
   return NULL;

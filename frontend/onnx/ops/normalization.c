@@ -190,9 +190,9 @@ translate_lrn (MopBuilder *b, MopCall *call)
 }
 
 const MopTranslator mop_onnx_normalization[] = {
-  { "BatchNormalization", 1, translate_batch_norm, .harmless = "consumed_inputs is_test" },
+  { "BatchNormalization", 1, translate_batch_norm, .harmless = "is_test" },
   { "GroupNormalization", 18, translate_group_norm, .harmless = "stash_type" },
-  { "InstanceNormalization", 1, translate_instance_norm, .harmless = "consumed_inputs" },
+  { "InstanceNormalization", 1, translate_instance_norm },
   { "LRN", 1, translate_lrn },
   { "LpNormalization", 1, translate_lp_norm },
   { "MeanVarianceNormalization", 9, translate_mean_variance_norm },

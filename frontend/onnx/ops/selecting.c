@@ -1,4 +1,5 @@
 /* Ops that rank or pick elements by their values. */
+#include "frontend/common/lower/flatten.h"
 #include "frontend/common/lower/lower.h"
 #include "frontend/onnx/onnx.h"
 
@@ -49,8 +50,7 @@ translate_flat_hardmax (MopBuilder *b, MopCall *call)
 {
   MopValue *x = mop_arg (call, 0);
   gint64 axis = mop_need_axis (b, mop_get_int (call, "axis", 1), mop_need_rank (b, x));
-  MopValue *rows = mop_reshape (
-      b, x, MOP_CONCAT (b, 0, mop_size_range (b, x, 0, axis), MOP_VECTOR (b, -1)), FALSE);
+  MopValue *rows = mop_lower_flatten (b, x, axis, mop_rank (x));
 
   return mop_reshape (b, mark_maximum (b, rows, -1), mop_shape (b, x), FALSE);
 }
@@ -75,49 +75,38 @@ translate_compress (MopBuilder *b, MopCall *call)
 static MopValue *
 translate_unique (MopBuilder *b, MopCall *call)
 {
-  gint64 axis = mop_get_int (call, "axis", 0), order[MOP_MAX_RANK], inverse[MOP_MAX_RANK];
+  gint64 axis = mop_get_int (call, "axis", 0);
   gboolean sorted = mop_get_bool (call, "sorted", TRUE);
   MopValue *x = mop_arg (call, 0);
 
   if (!mop_has_attr (call, "axis"))
     return mop_give_siblings (call, mop_unique (b, x, NULL, sorted, MOP_I64, MOP_I64));
 
-  guint rank = mop_need_rank (b, x);
+  gint rank = mop_need_rank (b, x);
 
-  axis = mop_need_axis (b, axis, rank);
-  for (guint i = 0; i < rank; i++)
-    {
-      order[i] = i == 0 ? axis : i - (i <= axis);
-      inverse[order[i]] = i;
-    }
-  x = mop_unique (b, mop_permute (b, x, (MopInts){ order, rank }), mop_index (b, 0), sorted,
-                  MOP_I64, MOP_I64);
+  x = mop_unique (b, mop_move_axis (b, x, rank, axis, 0), mop_index (b, 0), sorted, MOP_I64,
+                  MOP_I64);
   for (guint i = 1; i < 4; i++)
     mop_give (call, i, mop_sibling (b, x, i));
-  return mop_permute (b, x, (MopInts){ inverse, rank });
-}
-
-static MopValue *
-scalar_arg (MopCall *call, guint index, MopDType dtype, gdouble fallback)
-{
-  MopValue *value = mop_optional_arg (call, index);
-
-  return value ? mop_as_scalar (call->b, value) : mop_scalar (call->b, dtype, fallback);
+  return mop_move_axis (b, x, rank, 0, axis);
 }
 
 static MopValue *
 translate_suppression (MopBuilder *b, MopCall *call)
 {
-  MopValue *boxes = mop_arg (call, 0);
-  /* Exporters ask for 2^63 - 1 boxes, and the runtime makes room for as many as it is asked. */
-  MopValue *most = mop_minimum (b, scalar_arg (call, 2, MOP_I64, 0), mop_size (b, boxes, 1));
-  /* The runtime suppresses a box whose overlap just reaches the threshold, and ONNX keeps it. */
-  MopValue *overlap = mop_affine (b, scalar_arg (call, 3, MOP_F32, 0), 1 + 0x1p-23, 1e-30);
+  MopValue *most = mop_optional_arg (call, 2);
+  MopSuppressionSpec spec = {
+    /* Exporters ask for 2^63 - 1 boxes, and the runtime makes room for as many as it is asked. */
+    .most = most ? mop_minimum (b, mop_as_scalar (b, most), mop_size (b, mop_arg (call, 0), 1))
+                 : mop_index (b, 0),
+    .overlap = mop_optional_arg (call, 3),
+    .least_score = mop_optional_arg (call, 4),
+    .keeps_at_overlap = TRUE,
+    .encoding = mop_get_bool (call, "center_point_box", FALSE) ? MOP_BOX_CENTER : MOP_BOX_CORNER,
+  };
 
-  return mop_non_max_suppression (
-      b, boxes, mop_arg (call, 1), most, overlap, scalar_arg (call, 4, MOP_F32, -G_MAXFLOAT), NULL,
-      mop_get_bool (call, "center_point_box", FALSE) ? MOP_BOX_CENTER : MOP_BOX_CORNER, FALSE,
-      MOP_I64);
+  return mop_cast (b, mop_lower_suppression (b, mop_arg (call, 0), mop_arg (call, 1), &spec),
+                   MOP_I64);
 }
 
 const MopTranslator mop_onnx_selecting[] = {

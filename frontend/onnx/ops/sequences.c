@@ -2,6 +2,7 @@
  *
  * A sequence is a bundle of its tensors, so its length must be known. An optional is what it holds,
  * or an empty bundle of its own kind. */
+#include "frontend/common/lower/arrays.h"
 #include "frontend/onnx/onnx.h"
 
 #define SEQUENCE "sequence"
@@ -129,9 +130,7 @@ translate_concat (MopBuilder *b, MopCall *call)
   gboolean stacks = mop_get_bool (call, "new_axis", FALSE);
   gint64 axis = mop_need_int (call, "axis");
 
-  for (guint i = 0; stacks && i < values->len; i++)
-    values->pdata[i] = mop_add_axes (b, values->pdata[i], MOP_INTS (axis));
-  return mop_concat (b, (MopValue **)values->pdata, values->len, axis);
+  return (stacks ? mop_lower_stack : mop_concat) (b, (MopValue **)values->pdata, values->len, axis);
 }
 
 /* Pieces of @length, with a shorter last one. */

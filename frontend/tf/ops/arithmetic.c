@@ -1,5 +1,6 @@
 /* Arithmetic, logic and activations, element by element. */
 #include "frontend/common/lower/casting.h"
+#include "frontend/common/lower/series.h"
 #include "frontend/tf/tf.h"
 
 #define SELU_ALPHA 1.6732632423543772
@@ -32,23 +33,6 @@ unless_zero (MopBuilder *b, MopValue *x, MopValue *result)
   return mop_select (b, is_zero (b, x), NUMBER (0), result);
 }
 
-/* Near 0, adding or subtracting 1 would round x away, so a series takes over:
- * x + @second * x^2 + @third * x^3. */
-static MopValue *
-with_series (MopBuilder *b, MopValue *x, MopValue *plain, gdouble second, gdouble third)
-{
-  MopValue *tail = mop_multiply (b, x, mop_affine (b, x, third, second));
-  MopValue *series = mop_multiply (b, x, mop_affine (b, tail, 1, 1));
-
-  return mop_select (b, mop_less (b, mop_abs (b, x), NUMBER (0.01)), series, plain);
-}
-
-static MopValue *
-log_one_plus (MopBuilder *b, MopValue *x)
-{
-  return with_series (b, x, mop_log (b, mop_affine (b, x, 1, 1)), -1.0 / 2, 1.0 / 3);
-}
-
 static MopValue *
 divide_truncating (MopBuilder *b, MopValue *x, MopValue *y)
 {
@@ -61,10 +45,10 @@ divide_truncating (MopBuilder *b, MopValue *x, MopValue *y)
 
 /* clang-format off */
 UNARY (erfc,       mop_affine (b, mop_erf (b, x), -1, 1))
-UNARY (expm1,      with_series (b, x, mop_affine (b, mop_exp (b, x), 1, -1), 1.0 / 2, 1.0 / 6))
+UNARY (expm1,      mop_lower_expm1 (b, x))
 UNARY (is_inf,     mop_is_inf (b, x, TRUE, TRUE))
 UNARY (leaky_relu, mop_prelu (b, x, mop_as_vector (b, NUMBER (mop_get_float (call, "alpha", 0.2)))))
-UNARY (log1p,      log_one_plus (b, x))
+UNARY (log1p,      mop_lower_log1p (b, x))
 UNARY (reciprocal, mop_divide (b, NUMBER (1), x))
 UNARY (selu,       mop_selu (b, x, NUMBER (SELU_ALPHA), NUMBER (SELU_SCALE)))
 
@@ -76,7 +60,7 @@ BINARY (near,       mop_less (b, mop_abs (b, mop_subtract (b, x, y)),
 BINARY (trunc_div,  divide_truncating (b, x, y))
 BINARY (wrapping,   mop_lower_wrapping (b, (MopOp)call->row->variant, x, y))
 BINARY (xdivy,      unless_zero (b, x, mop_divide (b, x, y)))
-BINARY (xlog1py,    unless_zero (b, x, mop_multiply (b, x, log_one_plus (b, y))))
+BINARY (xlog1py,    unless_zero (b, x, mop_multiply (b, x, mop_lower_log1p (b, y))))
 BINARY (xlogy,      unless_zero (b, x, mop_multiply (b, x, mop_log (b, y))))
 /* clang-format on */
 

@@ -1,0 +1,9 @@
+/* Functions in which adding or subtracting 1 would round a small x away. */
+#pragma once
+
+#include "core/graph/idioms.h"
+
+/* exp (x) - 1 */
+MopValue *mop_lower_expm1 (MopBuilder *b, MopValue *x);
+/* log (1 + x) */
+MopValue *mop_lower_log1p (MopBuilder *b, MopValue *x);
