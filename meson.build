@@ -7,6 +7,7 @@ project('mop', 'c',
 
 api_version = '1.0'
 cc = meson.get_compiler('c')
+fs = import('fs')
 
 # Ops of one family share attribute layouts (no strict aliasing), and folded integers wrap as they do
 # at run time. Contraction is off so that every machine writes the same bytes.

@@ -1,41 +1,45 @@
-sources += files(
-  'appsink.c', 'appsrc.c', 'capsfilter.c', 'fakesink.c', 'filesrc.c', 'irsink.c', 'multifilesrc.c', 'queue.c',
-  'tee.c',
-)
-elements += {
+# The element NAME is in NAME.c, and its functions start with the prefix.
+one_file_elements = {
   'appsink': 'mop_app_sink',
   'appsrc': 'mop_app_src',
   'capsfilter': 'mop_caps_filter',
+  'dotsink': 'mop_dot_sink',
   'fakesink': 'mop_fake_sink',
   'filesrc': 'mop_file_src',
   'irsink': 'mop_ir_sink',
   'multifilesrc': 'mop_multi_file_src',
+  'parse': 'mop_any_parser',  # and each format's own parser, which frontend/ lists
+  'pass': 'mop_pass_element',
   'queue': 'mop_queue',
+  'summarysink': 'mop_summary_sink',
   'tee': 'mop_tee',
+  'textsink': 'mop_text_sink',
 }
+elements += one_file_elements
+foreach name, _ : one_file_elements
+  sources += files(name + '.c')
+endforeach
 headers += ['elements/app.h']
 introspected += files('app.h', 'appsink.c')
 
-sources += files('group.c', 'pass.c', 'passes.c')
-elements += {'back': 'mop_back', 'middle': 'mop_middle', 'pass': 'mop_pass_element'}
-headers += ['elements/passes.h']
-
-sources += files('dotsink.c', 'summarysink.c')
-elements += {'dotsink': 'mop_dot_sink', 'summarysink': 'mop_summary_sink'}
-
-sources += files('pass-object.c')
-headers += ['elements/pass-object.h']
-introspected += files('pass-object.h')
-
+subdir('compress')
 subdir('preprocess')
 subdir('verify')
-sources += files('textsink.c')
-elements += {'textsink': 'mop_text_sink'}
 
-# It also defines each format's own parser, which frontend/ lists.
-sources += files('parse.c')
-elements += {'parse': 'mop_any_parser'}
+sources += files('group.c', 'pass-object.c', 'passes.c')
+elements += {'back': 'mop_back', 'middle': 'mop_middle'}
+headers += ['elements/pass-object.h', 'elements/passes.h']
+introspected += files('pass-object.h')
+subdir('middle/common')
 
-subdir('middle')
-subdir('back')
-subdir('compress')
+# Each pass of a passes.def is in a file of its name, in the folder of one of the two groups.
+listed = ['start', 'finish']
+foreach group, other : {'middle': 'back', 'back': 'middle'}
+  foreach line : fs.read(group / 'passes.def').split('\n')
+    name = line.startswith('PASS (') ? line.split('(')[1].split(')')[0].replace('_', '-') : 'start'
+    if name not in listed
+      listed += name
+      sources += files((fs.exists(other / name + '.c') ? other : group) / name + '.c')
+    endif
+  endforeach
+endforeach

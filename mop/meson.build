@@ -31,7 +31,6 @@ mop_dep = declare_dependency(
 )
 meson.override_dependency('mop-' + api_version, mop_dep)
 
-fs = import('fs')
 header_root = 'mop-' + api_version
 install_headers('mop.h', subdir: header_root / 'mop')
 foreach header : headers

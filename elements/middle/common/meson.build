@@ -1,0 +1,1 @@
+sources += files('affine.c', 'layers.c', 'spellings.c', 'stacks.c')
