@@ -8,7 +8,7 @@ static const char *const integer_fields[] = {
   "*Dim",        "Num*",         "*Step",
   "*Stride",     "*Size",        "Height*",
   "LeftContext", "RightContext", "InputVectorization",
-  NULL,
+  "InputPeriod", "OutputPeriod", NULL,
 };
 static const char *const float_fields[] = {
   "NumSamplesHistory", "NumMinibatchesHistory", "NumDims*", "NumElements*", "NumSelfRepaired",
@@ -180,7 +180,8 @@ mop_kaldi_add_component (MopKaldiNet *net, const char *name, const MopKaldiCompo
   gboolean ignores_input = g_str_equal (component->type, "DropoutMaskComponent")
                            || g_str_equal (component->type, "ConstantComponent");
 
-  for (const MopKaldiComponent *part = component->parts; part; part = part->next)
+  for (const MopKaldiComponent *part = component->parts;
+       part && mop_kaldi_stream_is_ok (net->stream); part = part->next)
     x = mop_kaldi_add_component (net, NULL, part, x);
   x = add_context (net, component, x);
   x = mop_kaldi_add (net, name, component->type, &x, ignores_input ? 0 : 1);

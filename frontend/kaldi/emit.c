@@ -108,6 +108,8 @@ follow (Emitter *e, const MopKaldiNode *node, const MopKaldiEdge *edge)
          after = get_lag (node, edge);
   MopRawTensor *x = source->tensor;
 
+  if (source->is_pooled && edge->offset != 0)
+    return mop_kaldi_emit_refusal (e, node, "reads statistics at another frame than the first");
   if (source->is_still)
     return x;
   if (!edge->optional && MIN (before, after) < 0)
@@ -135,7 +137,9 @@ mop_kaldi_follow_all (Emitter *e, const MopKaldiNode *node, const MopKaldiEdge *
       timed = e->emitted[edges[i].source->index].is_still ? timed : tensors[i];
     }
   for (guint i = 0; i < n_edges && timed; i++)
-    if (e->emitted[edges[i].source->index].is_still)
+    if (e->emitted[edges[i].source->index].is_pooled)
+      tensors[i] = mop_kaldi_emit_refusal (e, node, "reads statistics at every frame");
+    else if (e->emitted[edges[i].source->index].is_still)
       tensors[i] = mop_kaldi_emit_node (e, e->graph, NULL, "Spread",
                                         (MopRawTensor *[]){ tensors[i], timed }, 2)
                        ->outputs[0];
@@ -165,6 +169,25 @@ emit_input (Emitter *e, const MopKaldiNode *node)
              : x;
 }
 
+/* As nnet3-xvector-compute does, this takes the frames that the utterance gives with no padding. */
+static MopRawTensor *
+emit_pooling (Emitter *e, const MopKaldiNode *node)
+{
+  const MopKaldiEdge *edge = node->edges;
+  const Emitted *source = &e->emitted[edge->source->index];
+  MopRawNode *raw;
+
+  e->emitted[node->index].is_still = TRUE;
+  if (e->net->streaming)
+    return mop_kaldi_emit_refusal (e, node, "needs the whole utterance, which a stream lacks");
+  if (source->is_still || edge->optional || e->context.left != 0 || e->context.right != 0)
+    return mop_kaldi_emit_refusal (e, node, "must read frames, in a net with no output for each");
+  raw = mop_kaldi_emit_node (e, e->graph, node->name, node->op, &source->tensor, 1);
+  raw->attrs = node->attrs;
+  mop_kaldi_set_int (e->net, &raw->attrs, "FirstFrame", edge->source->span.left - edge->offset);
+  return raw->outputs[0];
+}
+
 static MopRawTensor *
 emit_plain (Emitter *e, const MopKaldiNode *node)
 {
@@ -172,6 +195,8 @@ emit_plain (Emitter *e, const MopKaldiNode *node)
   Emitted *emitted = &e->emitted[node->index];
   MopKaldiNode reader = *node;
 
+  if (mop_kaldi_pools (node))
+    return emit_pooling (e, node);
   if (g_str_equal (node->op, "RepeatEdges") && e->net->streaming)
     return emitted->has_past ? mop_kaldi_emit_refusal (
                e, node,
@@ -182,10 +207,10 @@ emit_plain (Emitter *e, const MopKaldiNode *node)
   emitted->is_still = !mop_kaldi_follow_all (e, &reader, node->edges, node->n_edges, inputs);
 
   if (g_str_equal (node->op, "ReplaceIndex") || g_str_equal (node->op, "Round"))
-    return emitted->is_still
+    return emitted->is_still && !(emitted->is_pooled && g_str_equal (node->op, "ReplaceIndex"))
                ? inputs[0]
                : mop_kaldi_emit_refusal (e, node, "is supported only on the i-vector");
-  if (g_str_equal (node->op, "Output") && emitted->is_still)
+  if (g_str_equal (node->op, "Output") && emitted->is_still && !emitted->is_pooled)
     return mop_kaldi_emit_refusal (e, node, "does not depend on any frame");
   if (g_str_equal (node->op, "Output") && e->net->streaming && e->context.left > 0)
     inputs[0] = mop_kaldi_emit_node (e, e->graph, NULL, "Tail",
@@ -228,6 +253,7 @@ plan (Emitter *e, MopKaldiNode **nodes, guint n_nodes)
       MopKaldiNode *node = nodes[i];
 
       e->emitted[i].is_exposed |= is_wanted (e, node);
+      e->emitted[i].is_pooled = mop_kaldi_pools (node);
       if (g_str_equal (node->op, "Output"))
         node->span = e->context;
       else if (node->timing != MOP_KALDI_TIMED && spans[node->group])
@@ -236,6 +262,7 @@ plan (Emitter *e, MopKaldiNode **nodes, guint n_nodes)
         {
           Emitted *source = &e->emitted[edge->source->index];
 
+          e->emitted[i].is_pooled |= source->is_pooled;
           e->emitted[i].has_past |= source->has_past || edge->offset != 0;
           if (edge->source->group == node->group)
             continue;

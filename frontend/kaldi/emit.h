@@ -8,6 +8,7 @@ typedef struct
 {
   MopRawTensor *tensor;
   gboolean is_still;
+  gboolean is_pooled;  /* depends on statistics of the utterance, so only frame 0 is known */
   gboolean is_exposed; /* read from outside its group */
   gboolean has_past;   /* depends on other frames than its own */
   gboolean is_masked;

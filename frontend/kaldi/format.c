@@ -104,8 +104,9 @@ const MopFormat mop_kaldi_format = {
   .blurb = "Read a Kaldi nnet1, nnet2 or nnet3 model",
   .probe = probe,
   .read = read_file,
-  .tables = (const MopTranslator *const[]){ mop_kaldi_cells, mop_kaldi_descriptors,
-                                            mop_kaldi_layers, mop_kaldi_patches, NULL },
+  .tables =
+      (const MopTranslator *const[]){ mop_kaldi_cells, mop_kaldi_descriptors, mop_kaldi_layers,
+                                      mop_kaldi_patches, mop_kaldi_statistics, NULL },
   .options =
       (const MopFormatOption[]){
           { "counts", "Kaldi: a file of class counts whose log priors to subtract, or \"\" for the "

@@ -25,6 +25,10 @@ mop_kaldi_add (MopKaldiNet *net, const char *name, const char *op, const MopKald
 
   if (node->op)
     mop_kaldi_stream_fail (net->stream, MOP_ERROR_INVALID, "two nodes are called '%s'", name);
+  net->n_edges += MAX (n_edges, 1);
+  if (net->n_edges > MOP_KALDI_MAX_EDGES)
+    mop_kaldi_stream_fail (net->stream, MOP_ERROR_LIMIT,
+                           "the net is past the limit of %d connections", MOP_KALDI_MAX_EDGES);
   node->op = op;
   node->edges = mop_raw_memdup (net->model, edges, n_edges * sizeof *edges);
   node->n_edges = n_edges;

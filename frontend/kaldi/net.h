@@ -11,6 +11,8 @@
 
 /* The most frames that an edge, or all the edges on a path, may reach across. */
 #define MOP_KALDI_MAX_CONTEXT 100000
+/* Of a whole net. A few bytes can ask for a wide context, and for one component many times. */
+#define MOP_KALDI_MAX_EDGES (1 << 22)
 
 typedef struct _MopKaldiNode MopKaldiNode;
 
@@ -29,7 +31,7 @@ typedef struct
 
 typedef enum
 {
-  MOP_KALDI_STILL,    /* one row for all time, as an i-vector is */
+  MOP_KALDI_STILL,    /* one row for all time, as an i-vector is, or statistics of the utterance */
   MOP_KALDI_ANYWHERE, /* needs no frame of the input */
   MOP_KALDI_TIMED,
 } MopKaldiTiming;
@@ -58,6 +60,7 @@ typedef struct
   gboolean streaming;
   GPtrArray *nodes;
   GHashTable *names;
+  guint64 n_edges;
   MopTensor *priors;
 } MopKaldiNet;
 
@@ -68,6 +71,12 @@ struct _MopKaldiComponent
   MopRawAttr *attrs;
   MopKaldiComponent *parts, *next; /* of a CompositeComponent */
 };
+
+static inline gboolean
+mop_kaldi_pools (const MopKaldiNode *node)
+{
+  return g_str_equal (node->op, "StatisticsPoolingComponent");
+}
 
 /* net.c */
 
@@ -112,7 +121,7 @@ void mop_kaldi_emit (MopKaldiNet *net);
 
 /* ops/ */
 extern const MopTranslator mop_kaldi_cells[], mop_kaldi_layers[], mop_kaldi_patches[],
-    mop_kaldi_descriptors[];
+    mop_kaldi_descriptors[], mop_kaldi_statistics[];
 /* The ops that the reader makes up, which are in no file. */
 extern const MopTranslator mop_kaldi_time_ops[];
 

@@ -231,7 +231,7 @@ mop_kaldi_read_nnet3 (MopKaldiNet *net)
     }
   mop_kaldi_expect (stream, "</Nnet3>");
 
-  for (guint i = 0; i < pending->len; i++)
+  for (guint i = 0; i < pending->len && mop_kaldi_stream_is_ok (stream); i++)
     {
       const Pending *node = &g_array_index (pending, Pending, i);
       const MopKaldiComponent *component = g_hash_table_lookup (components, node->component);

@@ -129,6 +129,11 @@ time_node (MopKaldiNode *node)
         node->span = span;
       node->timing = MAX (node->timing, timing);
     }
+  if (mop_kaldi_pools (node))
+    {
+      node->timing = MOP_KALDI_STILL;
+      node->span = (MopKaldiSpan){ 0, 0 };
+    }
   node->width = get_width (node);
 }
 

@@ -16,7 +16,10 @@ NOT_STREAMED = {
     "nnet1-Splice-twice": "cannot be streamed exactly",
     "nnet3-TimeHeightConvolution-optional": "uses later frames",
     "nnet3-blstmp": "runs backward in time",
+    "nnet3-xvector": "needs the whole utterance",
+    "nnet3-xvector-short": "needs the whole utterance",
 }
+WIDE_SPLICE = "SpliceComponent <InputDim> 1 <LeftContext> 99999 <RightContext> 99999"
 STREAMED = [
     "nnet1-AffineTransform",
     "nnet1-LstmProjected",
@@ -192,6 +195,11 @@ def edited(name, old, new):
         (edited("nnet3-delayed", "3)", "2000000)"), "past the limit of 100000 frames"),
         (edited("nnet3-delayed", "input=input", "input=Offset(a, -1)"), "depends on itself"),
         (edited("nnet3-BatchNorm", "<Count> 10", "<Count> 0"), "no statistics"),
+        (edited("nnet3-xvector", "<LeftContext> 0", "<LeftContext> 9"), "start of the utterance"),
+        (edited("nnet3-xvector", "<OutputPeriod> 1", "<OutputPeriod> 3"), "periods must be 1"),
+        (edited("nnet3-xvector", "Round(pooled, 1)", "Offset(pooled, 1)"), "at another frame"),
+        (edited("nnet3-xvector", "input=embedding", "input=Append(embedding, a)"), "every frame"),
+        (nnet2(*[WIDE_SPLICE] * 30), "past the limit of 4194304 connections"),
         (edited("nnet3-NoOp", "<Dim>", "<Gain> 2 <Dim>"), "Gain"),
     ],
     ids=lambda value: value[-20:] if isinstance(value, str) and "<" not in value else "",

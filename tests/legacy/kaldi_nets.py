@@ -58,6 +58,18 @@ def columns(name: str, source: str, first: int, width: int) -> str:
     return f"dim-range-node name={name} input-node={source} dim-offset={first} dim={width}"
 
 
+def xvector(source: str, width: int, last: int, spread: str, counts: str = "") -> str:
+    n_sums = 6 if spread == "true" else 3
+    return nnet3(
+        "embedding",
+        f"a = Affine input-dim={width} output-dim=3 <- {source}",
+        f"sums = StatisticsExtraction input-dim=3 include-variance={spread} <- a",
+        f"pooled = StatisticsPooling input-dim={1 + n_sums} left-context=0 right-context={last}"
+        f" output-stddevs={spread}{counts} <- sums",
+        f"embedding = Affine input-dim={n_sums + 2 * bool(counts)} output-dim=4 <- Round(pooled, 1)",
+    )
+
+
 def lstmp(name: str, source: str, width: int, delay: int) -> list[str]:
     return [
         f"{name}.w = Affine input-dim={width + 2} output-dim=16"
@@ -252,6 +264,8 @@ NNET3 = {
         columns("c", "g", 3, 3),
         "s = Linear input-dim=3 output-dim=2 <- c",
     ),
+    "xvector": xvector(SPLICED, 24, 10000, "true"),
+    "xvector-short": xvector("Offset(input, 2)", 12, 8, "false", " num-log-count-features=2"),
     "peepholes-apart": nnet3(
         "c",
         "p = PerElementScale dim=12 <- IfDefined(Offset(Scale(0.5, c), -1))",

@@ -50,7 +50,10 @@ def record(folder: Path, generation: str, text: str) -> dict[str, bytes]:
     (folder / "ivector").write_text("utterance " + array_text(IVECTOR[0]))
     options = ["--frames-per-chunk=100"] if generation == "nnet3" else []
     options += ["--ivectors=ark:ivector"] if "ivector" in text else []
-    kaldi(folder, COMPUTE[generation], *options, "binary", "ark:frames", "ark,t:answer")
+    program = COMPUTE[generation]
+    if "StatisticsPooling" in text:
+        program, options = "nnet3-xvector-compute", ["--use-gpu=no", "--min-chunk-size=1"]
+    kaldi(folder, program, *options, "binary", "ark:frames", "ark,t:answer")
 
     rows = (folder / "answer").read_text().partition("[")[2].replace("]", "").strip().splitlines()
     answer = io.BytesIO()
