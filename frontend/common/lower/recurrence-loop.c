@@ -82,6 +82,15 @@ lstm_gate (Step *step, MopValue *sums, gint64 gate, MopValue *peepholes, gint64 
 }
 
 static MopValue *
+store (MopBuilder *b, const MopRecurrenceSpec *spec, MopValue *h)
+{
+  if (spec->h_step == 0)
+    return h;
+  h = mop_affine (b, mop_clamp (b, h, spec->h_low, spec->h_high), 1 / spec->h_step, 0);
+  return mop_affine (b, mop_round (b, h, MOP_ROUND_HALF_AWAY_FROM_ZERO), spec->h_step, 0);
+}
+
+static MopValue *
 lstm_step (Step *step, MopValue *sums, MopValue **c)
 {
   MopBuilder *b = step->b;
@@ -96,7 +105,8 @@ lstm_step (Step *step, MopValue *sums, MopValue **c)
 
   MopValue *show = lstm_gate (step, sums, 3, peepholes, 1, *c);
 
-  return mop_multiply (b, show, mop_lower_activation (b, *c, step->activations[2]));
+  return store (b, step->spec,
+                mop_multiply (b, show, mop_lower_activation (b, *c, step->activations[2])));
 }
 
 /* Replaces the @state, h and perhaps c, by the next. */

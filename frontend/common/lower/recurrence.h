@@ -57,6 +57,8 @@ typedef struct
   MopValue *peepholes;   /* LSTM: [D, 3 * H], for the gates i, o and f */
   gboolean couple_gates; /* LSTM: f is 1 - i */
   gdouble cell_clip;     /* LSTM: limits c */
+  /* LSTM: each h is rounded to a multiple of the step, within the limits, as if it were stored. */
+  gdouble h_step, h_low, h_high;
 } MopRecurrenceSpec;
 
 typedef struct

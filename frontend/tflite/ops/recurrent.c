@@ -135,19 +135,36 @@ join_gates (MopCall *call, guint first, MopInts order)
   return MOP_CONCAT (b, 1, input_gate, join (call, first, order));
 }
 
-/* A cell of 16-bit integers also saturates. 0 means no limit. */
-static gdouble
-get_cell_clip (MopCall *call)
+/* The scale and the zero point of the state in operand @index, if that is quantized. */
+static gboolean
+get_grid (MopCall *call, guint index, gdouble *scale, gdouble *zero)
 {
-  const MopRawTensor *cell = call->n_args > LSTM_C ? call->node->inputs[LSTM_C] : NULL;
-  const MopRawNode *maker = cell ? cell->producer : NULL;
+  const MopRawTensor *state = call->n_args > index ? call->node->inputs[index] : NULL;
+  const MopRawNode *maker = state ? state->producer : NULL;
   const MopTfliteGrid *grid =
       maker && g_str_equal (maker->op, MOP_TFLITE_STATE) ? maker->data : NULL;
-  gdouble clip = MAX (mop_get_float (call, "cell_clip", 0), 0), scale;
 
-  if (!grid || !mop_value_get_float (mop_const (call->b, grid->scale), &scale))
-    return clip;
-  return clip > 0 ? MIN (clip, G_MAXINT16 * scale) : G_MAXINT16 * scale;
+  *zero = 0;
+  return grid && mop_value_get_float (mop_const (call->b, grid->scale), scale) && *scale > 0
+         && (!grid->zero_point
+             || mop_value_get_float (mop_const (call->b, grid->zero_point), zero));
+}
+
+/* The integer kernel feeds h back in 8 bits and c in 16, and both saturate. */
+static void
+limit_states (MopCall *call, MopRecurrenceSpec *spec)
+{
+  gdouble clip = mop_get_float (call, "cell_clip", 0), scale, zero;
+
+  spec->cell_clip = MAX (clip, 0);
+  if (get_grid (call, LSTM_C, &scale, &zero))
+    spec->cell_clip = clip > 0 ? MIN (clip, G_MAXINT16 * scale) : G_MAXINT16 * scale;
+  if (get_grid (call, LSTM_H, &scale, &zero))
+    {
+      spec->h_step = scale;
+      spec->h_low = (G_MININT8 - zero) * scale;
+      spec->h_high = (G_MAXINT8 - zero) * scale;
+    }
 }
 
 static MopValue *
@@ -158,7 +175,7 @@ translate_lstm (MopBuilder *b, MopCall *call)
     .cell = MOP_CELL_LSTM,
     .gate_order = "ifco",
     .activations = { { { MOP_ACTIVATION_SIGMOID }, activation, activation } },
-    .cell_clip = get_cell_clip (call),
+
   };
   MopValue *x = enter_sequence (call);
   MopRecurrence result;
@@ -167,6 +184,7 @@ translate_lstm (MopBuilder *b, MopCall *call)
       || mop_optional_arg (call, LSTM_PROJECTION) || mop_optional_arg (call, LSTM_NORMS + 1))
     return mop_refuse (b, "projections, layer normalization, diagonal weights and the basic kernel "
                           "are not supported");
+  limit_states (call, &spec);
   spec.w = join_gates (call, LSTM_W, MOP_INTS (1, 2, 3));
   spec.r = join_gates (call, LSTM_R, MOP_INTS (1, 2, 3));
   spec.bias = join_gates (call, LSTM_BIAS, MOP_INTS (1, 2, 3));
