@@ -9,7 +9,7 @@ pytestmark = pytest.mark.full
 
 
 def pytest_generate_tests(metafunc):
-    modules = ("ops", "layers") if metafunc.config.getoption("--full") else ()
+    modules = ("ops", "edges", "layers") if metafunc.config.getoption("--full") else ()
     cases = [case for module in modules for case in Case.under(zoo.tf.recipes(module))]
     metafunc.parametrize("case", cases, ids=[case.folder.name for case in cases])
 

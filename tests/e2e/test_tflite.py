@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import zoo.tf
-from harness import Case, assert_outputs, convert, refusal, run
+from harness import Case, assert_close, assert_outputs, convert, refusal, run
 
 FIXTURES = Path(__file__).with_name("tflite")
 CASES = Case.under(FIXTURES)
@@ -78,6 +78,15 @@ def test_an_lstm_goes_on_from_its_last_state():
     np.testing.assert_allclose(
         both, reset.infer({name: np.tile(x, (1, 2, 1))}).arrays[0], atol=1e-5
     )
+
+
+def test_an_lstm_with_no_state_takes_any_batch():
+    case = Case(FIXTURES / "lstm")
+    ((name, x),), (y,) = case.arrays("inputs").items(), case.arrays("expected").values()
+    ir = case.convert("--reset_state", "--input_shape", "[?,?,3]")
+    batch = ir.infer({name: np.concatenate([-x, x, x * 2, x])}).arrays[0]
+    for part in np.split(batch, 4)[1::2]:
+        assert_close(part, y)
 
 
 @pytest.mark.parametrize(("args", "second"), [((), [47, 70]), (("--reset_state",), [14, 26])])

@@ -51,7 +51,7 @@ def network(name: str) -> Path:
 
 
 def recipes(module: str) -> Path:
-    """A folder with the cases of "ops" or of "layers", made again whenever their recipes change."""
+    """A folder with the cases of "ops", "edges" or "layers", made again when they change."""
     texts = (Path(__file__).with_name(f"{name}.py").read_bytes() for name in (module, "flow"))
     return _cached(f"tf-{module}-{hashlib.sha256(b''.join(texts)).hexdigest()[:8]}", module)
 

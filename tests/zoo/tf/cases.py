@@ -44,12 +44,16 @@ def write_graph(
     function: Callable[..., Any],
     *arrays: Any,
     reference: Callable[..., Any] | None = None,
+    edit: Callable[[Any], None] | None = None,
     model: str = "model.pb",
 ) -> None:
-    """`reference` computes the answer where TensorFlow cannot run `function` on a CPU."""
+    """`reference` computes the answer where TensorFlow cannot run `function` on a CPU. `edit`
+    changes the GraphDef that is written."""
     inputs = [np.asarray(x) for x in arrays]
     graph, outputs = trace(function, inputs)
     pruned = v1.graph_util.extract_sub_graph(graph.as_graph_def(), outputs)
+    if edit:
+        edit(pruned)
     tf.io.write_graph(pruned, str(folder), model, as_text=model.endswith(".pbtxt"))
 
     kept = {node.name for node in pruned.node}

@@ -160,9 +160,23 @@ def modules(folder):
     write_signature(folder / "shapeless", real(1, 2, 2, 2))
 
 
+def edges(folder):
+    """One of each kind that zoo.tf.edges has many of."""
+
+    def ties(image, boxes):
+        crops = tf.image.crop_and_resize(image, boxes, [0] * 20, [6, 6])
+        kept = tf.image.non_max_suppression(boxes[:, ::-1], tf.range(20.0), 20, iou_threshold=1.0)
+        nearest = tf.image.resize(image, [1, 23], "nearest")
+        return crops, kept, nearest, image[:, -100::-1], tf.range(0.0, 0.3, 0.1) + boxes[0, 0]
+
+    boxes = np.hstack([real(20, 2, low=0, high=0.6), np.ones((20, 2), np.float32)])
+    boxes[1] = boxes[0]
+    write_graph(folder / "edges", ties, real(1, 14, 14, 1, low=1), boxes)
+
+
 if __name__ == "__main__":
     target = Path(sys.argv[1])
-    for make in graphs, session, networks, modules:
+    for make in graphs, session, networks, modules, edges:
         make(target)
     for path in target.rglob("fingerprint.pb"):
         path.unlink()

@@ -96,6 +96,26 @@ def detection(regular: bool, threshold: float) -> tuple[bytes, np.ndarray, np.nd
     return pack(model), codes, scores
 
 
+def with_int4(model: bytes, axis: int) -> bytes:
+    """Packs the i8 weights of a single op, with a scale for each place on `axis`. If its input is
+    i8 too, then that, the bias and the result get scales as well."""
+
+    def grid(scales: Any, zero: int, axis: int = 0) -> Any:
+        fields = {"scale": list(scales), "zeroPoint": [zero] * len(scales)}
+        return table("QuantizationParameters", quantizedDimension=axis, **fields)
+
+    tables = unpack(model)
+    x, weights, *rest = tables.subgraphs[0].tensors
+    buffer, scales = tables.buffers[weights.buffer], real(weights.shape[axis], low=0.05, high=0.1)
+    nibbles = np.pad(buffer.data & 15, (0, len(buffer.data) % 2))
+    buffer.data = nibbles[::2] | nibbles[1::2] << 4
+    weights.type, weights.quantization = schema.TensorType.INT4, grid(scales, 0, axis)
+    if x.type == schema.TensorType.INT8:
+        x.quantization = grid([0.02], 3)
+        rest[0].quantization, rest[1].quantization = grid(scales * 0.02, 0), grid([0.05], -2)
+    return pack(tables)
+
+
 def with_distant_weights(model: bytes, start: int) -> tuple[bytes, bytes]:
     """The tables of a model whose weights begin at byte `start` of its file, and those weights."""
     tables, weights = unpack(model), b""

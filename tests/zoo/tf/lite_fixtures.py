@@ -24,7 +24,8 @@ def images(folder):
     x = real(2, 6, 7, 3)
     for mode in "float", "f16", "dynamic", "int8":
         write_model(folder / mode, convert(network, x, mode=mode), x, mode=mode)
-    # Five ops in a row round, each by up to a step.
+    # The interpreter's MEAN rounds twice, and is a step above the true mean for a quarter of its
+    # results. The dense layer adds those up.
     allow(folder / "int8", 2)
     blocks = real(8, 16) * np.repeat(real(2, 16) > 1, 4, 0)
     scattered = real(1, 1, 3, 8) * (real(1, 1, 3, 8) > 1)

@@ -12,8 +12,8 @@ from tensorflow.compiler.tf2xla.python import xla
 
 import tensorflow as tf
 from zoo.tf.cases import ints, real
-from zoo.tf.lite import allow, convert, convert_keras, write_model
-from zoo.tf.lite_built import Fed, State, detection, lstm_operands, single, table
+from zoo.tf.lite import convert, convert_keras, write_model
+from zoo.tf.lite_built import Fed, State, detection, lstm_operands, single, table, with_int4
 
 counts: Counter[str] = Counter()
 BOTH = False, True
@@ -157,6 +157,46 @@ def layers():
             built(f"RESIZE_{op}", Fed(x), np.int32(size), kind=f"Resize{kind}", **options)
 
 
+def four_bits():
+    """An odd number of weights leaves half a byte over, and rows that start inside a byte."""
+    steps = {"strideW": 1, "strideH": 1}
+    for op, kind, x, w, axis, options in (
+        ("FULLY_CONNECTED", "FullyConnected", (2, 32), (8, 32), 0, {}),
+        ("FULLY_CONNECTED", "FullyConnected", (2, 5), (7, 5), 0, {}),
+        ("CONV_2D", "Conv2D", (1, 5, 5, 3), (5, 3, 3, 3), 0, steps),
+        ("DEPTHWISE_CONV_2D", "DepthwiseConv2D", (1, 5, 5, 3), (1, 3, 3, 3), 3, steps),
+    ):
+        fed = ints(*x, low=-127, high=127).astype(np.int8)
+        operands = [Fed(fed), ints(*w, low=-7, high=8).astype(np.int8), ints(w[axis])]
+        model = single(op, operands, table(f"{kind}Options", **options), "INT8")
+        write_model(folder(f"{op}-int4"), with_int4(model, axis), fed, mode="int8")
+    ids = np.int32([3, 0, 4])
+    model = single("EMBEDDING_LOOKUP", [Fed(ids), ints(5, 6, low=-7, high=8).astype(np.int8)])
+    write_model(folder("EMBEDDING_LOOKUP-int4"), with_int4(model, 0), ids)
+
+
+def edges():
+    x = real(2, 3, 4)
+    for begin, end, strides, masks in (
+        ([0, -100], [2, 0], [1, -1], {"endMask": 2}),
+        ([0, 100], [2, -200], [1, -1], {}),
+        ([1, 1], [2, 2], [1, 1], {"beginMask": 1, "shrinkAxisMask": 3}),
+    ):
+        built(
+            "STRIDED_SLICE", Fed(x), *np.int32([begin, end, strides]), kind="StridedSlice", **masks
+        )
+    built("SUM", Fed(x), np.int32([1, 1, -2]), kind="Reducer")
+    built("RANGE", *(np.array(bound, np.float32) for bound in (0, 0.3, 0.1)))
+    for centers in BOTH:
+        options = {"kind": "ResizeNearestNeighbor", "halfPixelCenters": centers}
+        built("RESIZE_NEAREST_NEIGHBOR", Fed(real(1, 14, 22, 1)), np.int32([46, 23]), **options)
+
+    tf_keras.utils.set_random_seed(0)
+    layers = [tf_keras.Input((5, 3), name="x"), tf_keras.layers.GRU(4, unroll=True)]
+    model = tf.lite.TFLiteConverter.from_keras_model(tf_keras.Sequential(layers)).convert()
+    write_model(folder("any-batch"), model, real(3, 5, 3))
+
+
 def shaping():
     x, y, image, pairs = real(2, 3, 4), real(2, 3, 4), real(2, 4, 6, 4), [[0, 1], [2, 0], [1, 2]]
     moves = {
@@ -271,11 +311,10 @@ def recurrent():
         tf_keras.utils.set_random_seed(0)
         x = real(1, 6, 32)
         model = tf_keras.Sequential([tf_keras.layers.LSTM(32, return_sequences=True)])
-        path = folder(f"lstm-{mode}")
-        write_model(path, convert_keras(model, x, mode=mode), x, mode=mode)
-        if mode == "int8":
-            # Besides the output, the kernel rounds the state that it feeds back.
-            allow(path, 2)
+        converted = convert_keras(model, x, mode=mode)
+        write_model(folder(f"lstm-{mode}"), converted, x, mode=mode)
+    # A steady input drives the state past the range that was calibrated.
+    write_model(folder("lstm-saturated"), converted, np.sign(x[:, [0] * 6]) * 2, mode="int8")
 
 
 def flow():
@@ -293,6 +332,16 @@ def flow():
 
 
 if __name__ == "__main__":
-    for family in elementwise, reductions, layers, shaping, indexing, recurrent, flow:
+    for family in (
+        elementwise,
+        reductions,
+        layers,
+        shaping,
+        indexing,
+        recurrent,
+        flow,
+        four_bits,
+        edges,
+    ):
         if family.__name__ in sys.argv[2:] or len(sys.argv) == 2:
             family()
