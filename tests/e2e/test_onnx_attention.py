@@ -43,6 +43,29 @@ def test_attention(draw):
     check(draw.loosen(model, [0, qkv[0].ndim - 2]), expected=by_definition(model))
 
 
+@pytest.mark.parametrize("softcap", [None, 2.0])
+@pytest.mark.parametrize("boolean", [False, True])
+def test_a_query_that_sees_no_key_gives_zeros(boolean, softcap):
+    allowed = np.array([[0, 0, 0], [1, 1, 1], [0, 1, 0]], bool)
+    mask = allowed if boolean else np.where(allowed, rand(3, 3), -np.inf)
+    qkv = [rand(BATCH, HEADS, 3, SIZE) for _ in range(3)]
+    seeing = single("Attention", qkv, mask[1], softcap=softcap, opset=23)
+    model = single("Attention", [*qkv, mask], softcap=softcap, opset=23)
+    expected = by_definition(seeing)["y0"]
+    expected[:, :, 0], expected[:, :, 2] = 0, qkv[2][:, :, 1]
+    check(model, expected={"y0": expected})
+
+
+@pytest.mark.filterwarnings("ignore:invalid value")
+def test_causal_attention_to_a_cache_outside_the_op():
+    """The two queries are the last of the 5, or 1, keys that are filled."""
+    filled, qkv = np.array([5, 1]), [rand(BATCH, HEADS, n, SIZE) for n in (2, 6, 6)]
+    allowed = np.arange(6) <= np.arange(2)[:, None] + filled.reshape(2, 1, 1, 1) - 2
+    expected = np.nan_to_num(by_definition(single("Attention", qkv, allowed, opset=24))["y0"])
+    model = single("Attention", qkv, None, None, None, filled, is_causal=1, opset=24)
+    check(model, expected={"y0": expected})
+
+
 @sweep(8, 60)
 def test_rotary(draw):
     x, pairs = rand(BATCH, HEADS, 3, SIZE), draw.pick(SIZE // 2, 4)

@@ -114,6 +114,19 @@ join_masks (MopBuilder *b, MopValue *query, MopValue *key, MopAttentionSpec spec
                      mop_scalar_like (b, query, -INFINITY));
 }
 
+/* @x has a row for each query. */
+static MopValue *
+clear_hidden_rows (MopBuilder *b, MopValue *x, MopValue *mask, const MopAttentionSpec *spec)
+{
+  if (!mask || !spec->may_hide_all)
+    return x;
+
+  MopValue *hidden = mop_equal (b, mask, mop_scalar_like (b, mask, -INFINITY));
+
+  return mop_select (b, mop_reduce_logical_and (b, hidden, MOP_VECTOR (b, -1), TRUE),
+                     mop_scalar_like (b, x, 0), x);
+}
+
 static MopValue *
 normalize (MopBuilder *b, MopValue *scores, MopValue *sink)
 {
@@ -143,7 +156,8 @@ attend_in_steps (MopBuilder *b, MopValue *query, MopValue *key, MopValue *value,
     x = mop_affine (b, mop_tanh (b, mop_affine (b, x, 1 / spec->softcap, 0)), spec->softcap, 0);
   stages[MOP_SCORES_CAPPED] = x;
   stages[MOP_SCORES_MASKED] = x = mask ? mop_add (b, x, mask) : x;
-  stages[MOP_SCORES_NORMALIZED] = x = normalize (b, x, spec->sink);
+  stages[MOP_SCORES_NORMALIZED] = x =
+      clear_hidden_rows (b, normalize (b, x, spec->sink), mask, spec);
   return mop_matmul (b, x, value, FALSE, FALSE);
 }
 
@@ -164,5 +178,7 @@ mop_lower_attention (MopBuilder *b, MopValue *query, MopValue *key, MopValue *va
     mask = mop_unsqueeze (b, mask, mop_axis_range (b, 0, 4 - mop_rank (mask)));
   if (scale && !mask)
     mask = mop_scalar_like (b, query, 0);
-  return mop_scaled_dot_product_attention (b, query, key, value, mask, scale, only_causal);
+  return clear_hidden_rows (
+      b, mop_scaled_dot_product_attention (b, query, key, value, mask, scale, only_causal), mask,
+      spec);
 }

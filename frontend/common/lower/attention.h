@@ -29,11 +29,12 @@ typedef struct
   gdouble scale;   /* 0 for 1 / sqrt (size) */
   gdouble softcap; /* 0 for none */
   /* Each may be NULL, and broadcasts to [batch, heads, queries, keys]. */
-  MopValue *bias;    /* added to the scores */
-  MopValue *allowed; /* boolean */
-  gboolean causal;   /* query i sees the keys up to i */
-  MopValue *sink;    /* [heads]: the score of one more key, which has no value */
-  MopValue **scores; /* if not NULL, gets one for each MopScoreStage */
+  MopValue *bias;        /* added to the scores */
+  MopValue *allowed;     /* boolean */
+  gboolean causal;       /* query i sees the keys up to i */
+  gboolean may_hide_all; /* a query that sees no key gives zeros, instead of NaN */
+  MopValue *sink;        /* [heads]: the score of one more key, which has no value */
+  MopValue **scores;     /* if not NULL, gets one for each MopScoreStage */
 } MopAttentionSpec;
 
 /* Keys and values may have fewer heads than the queries. */

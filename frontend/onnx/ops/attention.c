@@ -18,16 +18,23 @@ mop_onnx_per_batch (MopBuilder *b, MopValue *integers)
   return mop_along_axis (b, mop_as_vector (b, mop_cast (b, integers, MOP_I64)), 0, 4);
 }
 
+/* Lets each query see the keys up to its own, which follow @n_before others. */
+static void
+allow_earlier_keys (MopBuilder *b, MopAttentionSpec *spec, MopValue *query, MopValue *key,
+                    MopValue *n_before)
+{
+  MopValue *places = mop_add (b, mop_query_places (b, query), n_before);
+
+  mop_attention_allow_only (b, spec, mop_less_equal (b, mop_key_places (b, key), places));
+}
+
 void
 mop_onnx_make_causal (MopBuilder *b, MopAttentionSpec *spec, MopValue *query, MopValue *key,
                       MopValue *past)
 {
   spec->causal = past == NULL;
   if (past)
-    mop_attention_allow_only (
-        b, spec,
-        mop_less_equal (b, mop_key_places (b, key),
-                        mop_add (b, mop_query_places (b, query), mop_size (b, past, 2))));
+    allow_earlier_keys (b, spec, query, key, mop_size (b, past, 2));
 }
 
 void
@@ -57,22 +64,31 @@ translate_attention (MopBuilder *b, MopCall *call)
   MopValue *query = heads_arg (call, 0, "q_num_heads"), *scores[MOP_N_SCORES];
   MopValue *key = mop_onnx_extend_cache (call, heads_arg (call, 1, "kv_num_heads"), 4, 1);
   MopValue *value = mop_onnx_extend_cache (call, heads_arg (call, 2, "kv_num_heads"), 5, 2);
+  MopValue *mask = mop_optional_arg (call, 3), *past = mop_optional_arg (call, 4);
+  MopValue *n_filled = mop_optional_arg (call, 6);
+  gboolean is_causal = mop_get_bool (call, "is_causal", FALSE);
   gint64 stage = mop_get_int (call, "qk_matmul_output_mode", MOP_SCORES_SCALED);
   MopAttentionSpec spec = {
     .scale = mop_get_float (call, "scale", 0),
     .softcap = mop_get_float (call, "softcap", 0),
+    .may_hide_all = mask || n_filled,
     .scores = mop_wants_output (call, 3) ? scores : NULL,
   };
 
   if (stage < 0 || stage >= MOP_N_SCORES)
     return mop_fail (b, "there is no qk_matmul_output_mode %" G_GINT64_FORMAT, stage);
-  if (mop_optional_arg (call, 3))
-    mop_onnx_apply_mask (b, &spec, mop_arg (call, 3), key);
-  if (mop_get_bool (call, "is_causal", FALSE))
-    mop_onnx_make_causal (b, &spec, query, key, mop_optional_arg (call, 4));
-  if (mop_optional_arg (call, 6))
-    mop_attention_allow_only (
-        b, &spec, mop_less (b, mop_key_places (b, key), mop_onnx_per_batch (b, mop_arg (call, 6))));
+  if (mask)
+    mop_onnx_apply_mask (b, &spec, mask, key);
+  if (n_filled)
+    {
+      n_filled = mop_onnx_per_batch (b, n_filled);
+      mop_attention_allow_only (b, &spec, mop_less (b, mop_key_places (b, key), n_filled));
+    }
+  /* In a cache that is kept outside the op, the queries' own keys are the last that are filled. */
+  if (is_causal && n_filled && !past)
+    allow_earlier_keys (b, &spec, query, key, mop_subtract (b, n_filled, mop_size (b, query, 2)));
+  else if (is_causal)
+    mop_onnx_make_causal (b, &spec, query, key, past);
 
   MopValue *y = mop_lower_attention (b, query, key, value, &spec);
 
