@@ -97,3 +97,16 @@ def test_embed_norm():
     tables = rand(9, 8), rand(7, 8), rand(2, 8)
     op = "com.microsoft.EmbedLayerNormalization"
     check(single(op, [ids, segments], *tables, rand(8), rand(8), mask, outputs=3))
+
+
+@pytest.mark.parametrize("size", [1e-4, 3000])
+def test_the_root_mean_square_of_halves_is_taken_in_floats(size):
+    x, scale = (rand(2, 64) * size).astype(np.float16), rand(64, dtype=np.float16)
+    ir = check(single("RMSNormalization", x, scale, epsilon=1e-8, opset=23), relative=2**-9)
+    mean = next(node for node in ir.model.get_ops() if node.get_type_name() == "ReduceMean")
+    assert mean.get_element_type().bitwidth == 32
+
+
+def test_statistics_that_half_precision_cannot_hold():
+    x, variance = rand(2, 3, 4, dtype=np.float16) * 100, [1e5, 1e6, 2e5]
+    check(single("BatchNormalization", x, rand(3), rand(3), rand(3), variance), relative=2**-9)

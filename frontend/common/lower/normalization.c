@@ -27,6 +27,27 @@ standardize (MopBuilder *b, MopValue *x, MopValue *axes, gdouble epsilon)
   return mop_mvn (b, x, axes, TRUE, epsilon, MOP_EPS_INSIDE_SQRT);
 }
 
+/* Statistics that are kept in a wider type than @x need not fit its own, so they are applied there.
+ */
+static MopValue *
+apply_statistics (MopBuilder *b, MopValue *x, MopValue *mean, MopValue *variance,
+                  const MopNormSpec *spec)
+{
+  MopValue *scale = spec->scale, *bias = spec->bias;
+
+  if (!mean || !variance || mop_dtype_bits (variance->dtype) <= mop_dtype_bits (x->dtype))
+    return mop_batch_norm_inference (b, x, per_channel (b, x, scale, 1),
+                                     per_channel (b, x, bias, 0), per_channel (b, x, mean, 0),
+                                     per_channel (b, x, variance, 1), spec->epsilon);
+
+  MopValue *deviation = mop_sqrt (b, mop_affine (b, mop_as_vector (b, variance), 1, spec->epsilon));
+  MopValue *factor = mop_divide (b, mop_scalar_like (b, deviation, 1), deviation);
+
+  factor = scale_and_shift (b, factor, scale ? mop_as_vector (b, scale) : NULL, NULL);
+  return mop_batch_norm_inference (b, x, per_channel (b, x, factor, 1), per_channel (b, x, bias, 0),
+                                   per_channel (b, x, mean, 0), per_channel (b, x, NULL, 1), 0);
+}
+
 MopValue *
 mop_lower_batch_norm (MopBuilder *b, MopValue *x, MopValue *mean, MopValue *variance,
                       const MopNormSpec *spec)
@@ -36,9 +57,7 @@ mop_lower_batch_norm (MopBuilder *b, MopValue *x, MopValue *mean, MopValue *vari
   /* A vector is a batch of single numbers. */
   x = rank == 1 ? mop_add_axes (b, x, MOP_INTS (1))
                 : mop_enter_layout (b, x, rank, spec->channels_last);
-  x = mop_batch_norm_inference (b, x, per_channel (b, x, spec->scale, 1),
-                                per_channel (b, x, spec->bias, 0), per_channel (b, x, mean, 0),
-                                per_channel (b, x, variance, 1), spec->epsilon);
+  x = apply_statistics (b, x, mean, variance, spec);
   return rank == 1 ? mop_drop_axes (b, x, MOP_INTS (1))
                    : mop_leave_layout (b, x, rank, spec->channels_last);
 }
@@ -95,11 +114,14 @@ mop_lower_inverse_rms (MopBuilder *b, MopValue *x, MopValue *axes, gdouble epsil
   return mop_power (b, root, mop_scalar_like (b, x, -1));
 }
 
+/* Half precision can hold neither the squares nor a small epsilon. */
 MopValue *
 mop_lower_rms_norm (MopBuilder *b, MopValue *x, MopValue *axes, const MopNormSpec *spec)
 {
-  return scale_and_shift (b, mop_multiply (b, x, mop_lower_inverse_rms (b, x, axes, spec->epsilon)),
-                          spec->scale, spec->bias);
+  MopValue *wide = x->dtype == MOP_F16 ? mop_cast (b, x, MOP_F32) : x;
+
+  wide = mop_multiply (b, wide, mop_lower_inverse_rms (b, wide, axes, spec->epsilon));
+  return scale_and_shift (b, mop_cast (b, wide, x->dtype), spec->scale, spec->bias);
 }
 
 /* The mean of the squares around each element. */
