@@ -149,6 +149,8 @@ mop_format_convert (const MopFormat *format, MopModelFile *file, const MopReques
     return NULL;
 
   graph = mop_raw_translate_past_forks (model, mop_model_file_get_name (file), &failure);
+  if (graph)
+    mop_raw_check_precision (model, graph);
   for (guint i = 0; request->warn && i < model->warnings->len; i++)
     request->warn (model->warnings->pdata[i], request->user_data);
   if (!graph)

@@ -138,6 +138,11 @@ gboolean mop_forks_get_side (MopCall *call, gboolean *side);
 void mop_forks_report (MopCall *call);
 MopGraph *mop_raw_translate_past_forks (MopRawModel *self, const char *name, GError **error);
 
+/* precision.c */
+
+/* Warns of the first node that needs wider numbers than the runtime computes with. */
+void mop_raw_check_precision (MopRawModel *self, MopGraph *graph);
+
 /* cutting.c */
 
 /* Applies the request's inputs, shapes, outputs, frozen values and batch size. */

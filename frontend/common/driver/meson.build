@@ -1,4 +1,5 @@
 sources += files(
   'attributes.c', 'body.c', 'branch.c', 'cutting.c', 'detect.c', 'driver.c', 'forks.c', 'index.c',
-  'loop.c', 'operands.c', 'places.c', 'plan.c', 'raw.c', 'request.c', 'scope.c', 'support.c',
+  'loop.c', 'operands.c', 'places.c', 'plan.c', 'precision.c', 'raw.c', 'request.c', 'scope.c',
+  'support.c',
 )
