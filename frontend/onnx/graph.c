@@ -232,9 +232,12 @@ read_port (MopOnnxReader *reader, const MopOnnxBody *body, const MopProtoField *
   else
     {
       mop_raw_add_input (body->graph, tensor);
-      /* A body's inputs have the types of what they are given. */
-      if (body->depth == 0 && !declare (body->graph, tensor, info->type, &fault))
+      /* A body's inputs have the types of what they are given, whatever they declare. */
+      if (!declare (body->graph, tensor, info->type, body->depth == 0 ? &fault : NULL))
         tensor->fault = mop_raw_keep (reader->model, fault, (GDestroyNotify)g_error_free);
+      else if (body->depth == 0 && info->type->maybe)
+        mop_raw_warn (reader->model, "the input '%s' is optional, but the IR must always be fed it",
+                      tensor->name);
     }
 }
 

@@ -272,3 +272,13 @@ def test_random_ops_have_their_distributions():
     moments = [[drawn[name].mean(), drawn[name].std()] for name in "unb"]
     np.testing.assert_allclose(moments, [[3, 0.577], [1, 3], [0.2, 0.4]], atol=0.15, rtol=0)
     assert abs(np.corrcoef(drawn["n"], drawn["m"])[0, 1]) < 0.05
+
+
+def test_a_counter_and_a_condition_that_are_declared_as_vectors():
+    text = """(int64[1] x) => (y, z) {
+        y, z = Loop(n, yes, x) <body = b (int64[1] i, bool[1] go, int64[K] s) => (on, t, u) {
+            on = Identity(go)  t = Concat<axis=0>(s, i)  u = Identity(go)
+        }>
+    }"""
+    expected = {"y": np.array([7, 0, 1, 2]), "z": np.ones((3, 1), bool)}
+    check(graph(text, n=3, yes=[True]), inputs={"x": np.array([7])}, expected=expected)

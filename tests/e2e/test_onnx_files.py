@@ -240,3 +240,17 @@ def test_the_manual_lists_the_ops_that_the_tables_hold():
     listed = run("mop-inspect", "--source-ops").stdout
     hint = "run: mop-inspect --source-ops > docs/ops.md"
     assert (ROOT / "docs" / "ops.md").read_text() == listed, hint
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ("(double[2] x) => (y) { y = Neg(x) }", "works in f64"),
+        ("(int64[2] x) => (y) { y = Mul(x, wide) }", "beyond 32 bits"),
+        ("(optional(float[2]) x) => (y) { y = OptionalGetElement(x) }", "'x' is optional"),
+        ("(float[N] x) => (y) { y = Slice(x, one, wide) }", None),
+    ],
+)
+def test_a_warning_says_what_the_runtime_cannot_do(text, said):
+    warnings = convert(graph(text, one=[1], wide=[2**40])).stderr
+    assert said in warnings if said else not warnings

@@ -43,3 +43,7 @@ def test_windows(draw):
 def test_mel_weights(draw):
     counts = np.array(draw.pick(8, 40, 80)), draw.pick(16, 400, 512), 16000
     check(single("MelWeightMatrix", *counts, draw.pick(0.0, 20.0), draw.pick(7600.0, 8000.0)))
+
+
+def test_a_transform_of_doubles():
+    check(single("DFT", rand(2, 8, 1, dtype=np.float64), onesided=1))

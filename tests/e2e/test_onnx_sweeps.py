@@ -391,3 +391,7 @@ def test_retired(r):
         ]
     )
     return single(op, x, opset=8, **attributes)
+
+
+def test_expanding_to_nothing():
+    check(single("Expand", rand(1, 2), ints([0, 1])))

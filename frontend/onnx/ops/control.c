@@ -93,6 +93,15 @@ give_results (MopCall *call, const MopLoopPlan *plan)
     mop_give (call, plan->n_carried + i, plan->slices[i]);
 }
 
+/* A body may declare its counter and its condition as vectors of one element. */
+static MopValue *
+as_declared (MopBuilder *b, const MopRawGraph *body, guint index, MopValue *scalar)
+{
+  const MopRawPort *port = index < body->inputs->len ? body->inputs->pdata[index] : NULL;
+
+  return port && port->tensor->shape.rank == 1 ? mop_as_vector (b, scalar) : scalar;
+}
+
 static void
 build_loop_turn (MopBuilder *b, MopCall *call, MopTurn *turn, gpointer data)
 {
@@ -100,8 +109,8 @@ build_loop_turn (MopBuilder *b, MopCall *call, MopTurn *turn, gpointer data)
   guint n_arguments = 2 + loop->plan.n_carried, n_results = loop->body->outputs->len;
   MopItem *arguments = new_items (call, n_arguments), *results = new_items (call, n_results);
 
-  arguments[0].value = turn->iteration;
-  arguments[1].value = turn->condition;
+  arguments[0].value = as_declared (b, loop->body, 0, turn->iteration);
+  arguments[1].value = as_declared (b, loop->body, 1, turn->condition);
   for (guint i = 0; i < loop->plan.n_carried; i++)
     arguments[2 + i] = turn->carried[i];
   mop_call_graph (call, loop->body, arguments, n_arguments, results, n_results);

@@ -186,10 +186,18 @@ translate_transpose (MopBuilder *b, MopCall *call)
 static MopValue *
 translate_expand (MopBuilder *b, MopCall *call)
 {
-  MopValue *x = mop_arg (call, 0), *target = mop_as_vector (b, mop_arg (call, 1));
+  MopValue *x = mop_arg (call, 0), *target = mop_as_vector (b, mop_arg (call, 1)), *y;
+  gint64 sizes[MOP_MAX_RANK];
 
-  return mop_size_of (target, 0) == 0 ? x
-                                      : mop_broadcast (b, x, target, MOP_BROADCAST_BIDIRECTIONAL);
+  if (mop_size_of (target, 0) == 0)
+    return x;
+  y = mop_broadcast (b, x, target, MOP_BROADCAST_BIDIRECTIONAL);
+  if (!mop_shape_is_static (y->shape) || !mop_dim_is (mop_shape_count (y->shape), 0)
+      || mop_dim_is (mop_shape_count (x->shape), 0))
+    return y;
+  /* The runtime drops a two-way Broadcast if no size of a constant target is above 1. */
+  return mop_broadcast (b, x, mop_vector (b, mop_shape_get_sizes (y->shape, sizes)),
+                        MOP_BROADCAST_NUMPY);
 }
 
 /* clang-format off */

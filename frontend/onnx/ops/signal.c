@@ -14,8 +14,8 @@ fit_length (MopBuilder *b, MopValue *x, MopValue *axes, MopValue *length)
 
 /* @axes is a vector of one non-negative axis, and @length, which may be NULL, of one size. */
 static MopValue *
-transform (MopBuilder *b, MopValue *x, MopValue *axes, MopValue *length, gboolean inverse,
-           gboolean one_sided)
+transform_floats (MopBuilder *b, MopValue *x, MopValue *axes, MopValue *length, gboolean inverse,
+                  gboolean one_sided)
 {
   gboolean is_real = mop_need_size (b, x, -1) == 1;
 
@@ -35,6 +35,16 @@ transform (MopBuilder *b, MopValue *x, MopValue *axes, MopValue *length, gboolea
   if (length)
     x = fit_length (b, x, axes, mop_affine (b, mop_divide (b, length, mop_index (b, 2)), 1, 1));
   return mop_add_axes (b, mop_irdft (b, x, axes, length), MOP_INTS (-1));
+}
+
+/* The IR's transforms take no doubles. */
+static MopValue *
+transform (MopBuilder *b, MopValue *x, MopValue *axes, MopValue *length, gboolean inverse,
+           gboolean one_sided)
+{
+  MopValue *floats = x->dtype == MOP_F64 ? mop_cast (b, x, MOP_F32) : x;
+
+  return mop_cast (b, transform_floats (b, floats, axes, length, inverse, one_sided), x->dtype);
 }
 
 static MopValue *
