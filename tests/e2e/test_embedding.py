@@ -1,24 +1,17 @@
 """The library as other programs get it: installed, bound to other languages and extended."""
 
-import os
-import shlex
 import shutil
-import subprocess
 
 import numpy as np
 import onnx
 import pytest
 
 from harness import BUILD, IR, ROOT, assert_outputs, graph, rand, reference, run
-from harness.bindings import PYTHON, binding_environment
+from harness.bindings import PRELUDE, PYTHON, binding_environment
+from harness.installed import Prefix, call
 
 EXAMPLES = ROOT / "docs" / "examples"
 X = {"x": rand(2, 40)}
-PRELUDE = """
-import sys, gi
-gi.require_version("Mop", "1.0")
-from gi.repository import Gio, GLib, Mop
-"""
 
 needs_typelib = pytest.mark.skipif(
     not (BUILD / "mop" / "Mop-1.0.typelib").exists(), reason="built without introspection"
@@ -27,14 +20,6 @@ needs_typelib = pytest.mark.skipif(
 
 def needs(tool):
     return pytest.mark.skipif(not shutil.which(tool), reason=f"{tool} is not installed")
-
-
-def call(*argv, cwd=None, **environment):
-    done = subprocess.run(
-        argv, cwd=cwd, env=os.environ | environment, capture_output=True, text=True, timeout=1200
-    )
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
 
 
 def bound(*argv, cwd):
@@ -49,26 +34,11 @@ def expected(tmp_path):
     return reference(model, X)
 
 
-class Prefix:
-    """An installation that has been moved away from the prefix that it was configured for."""
-
-    def __init__(self, build, root):
-        call("meson", "install", "--no-rebuild", "-C", build, "--destdir", root)
-        [self.bin] = [path.parent for path in root.rglob("bin/mop-launch")]
-        [self.pc] = root.rglob("mop-1.0.pc")
-        self.lib = self.pc.parents[1]
-        self.pc.write_text(f"prefix={self.bin.parent}\n" + self.pc.read_text().split("\n", 1)[1])
-
-    def flags(self):
-        asked = ("pkg-config", "--cflags", "--libs", "mop-1.0")
-        flags = shlex.split(call(*asked, PKG_CONFIG_PATH=str(self.pc.parent)))
-        return [*flags, f"-Wl,-rpath,{self.lib}"]
-
-    def assert_converts(self, folder, expected):
-        line = "filesrc location=net.onnx ! parse ! middle ! back ! irsink location=net.xml"
-        call(self.bin / "mop-launch", *line.split(), cwd=folder)
-        assert str(self.bin) in call("ldd", self.bin / "mop-convert")
-        assert_outputs(IR(folder / "net.xml").infer(X), expected)
+def assert_converts(prefix, folder, expected):
+    line = "filesrc location=net.onnx ! parse ! middle ! back ! irsink location=net.xml"
+    call(prefix.bin / "mop-launch", *line.split(), cwd=folder)
+    assert str(prefix.bin) in call("ldd", prefix.bin / "mop-convert")
+    assert_outputs(IR(folder / "net.xml").infer(X), expected)
 
 
 @pytest.fixture(scope="module")
@@ -77,7 +47,7 @@ def prefix(tmp_path_factory):
 
 
 def test_installed_programs_and_c_example(tmp_path, prefix, expected):
-    prefix.assert_converts(tmp_path, expected)
+    assert_converts(prefix, tmp_path, expected)
     call("cc", "-Wall", "-Werror", EXAMPLES / "convert.c", *prefix.flags(), cwd=tmp_path)
     call("./a.out", "net.onnx", "c.xml", cwd=tmp_path)
     assert (tmp_path / "c.xml").read_bytes() == (tmp_path / "net.xml").read_bytes()
@@ -251,7 +221,7 @@ def test_works_with_the_source_gone(tmp_path, expected, origin):
 
     prefix = Prefix(build(source, "--force-fallback-for=mop"), tmp_path / "installed")
     shutil.rmtree(work)
-    prefix.assert_converts(tmp_path, expected)
+    assert_converts(prefix, tmp_path, expected)
     if origin == "subproject":
         libraries = {"LD_LIBRARY_PATH": str(prefix.lib)}
         call(prefix.bin / "convert", "net.onnx", "c.xml", cwd=tmp_path, **libraries)

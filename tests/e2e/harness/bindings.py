@@ -4,6 +4,11 @@ from harness.programs import BUILD
 
 # PyGObject comes from the system's packages, which a virtual environment does not see.
 PYTHON = "/usr/bin/python3"
+PRELUDE = """
+import sys, gi
+gi.require_version("Mop", "1.0")
+from gi.repository import Gio, GLib, Mop
+"""
 
 
 def binding_environment() -> dict[str, str]:
