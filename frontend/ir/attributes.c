@@ -32,6 +32,8 @@ static const char *const common_defaults[] = { "auto_pad",
                                                "false",
                                                "antialias",
                                                "false",
+                                               "m_pythondiv",
+                                               "true",
                                                "cube_coeff",
                                                "-0.75",
                                                NULL };

@@ -190,7 +190,7 @@ count_turns (MopBuilder *b, MopCall *call, const Loop *self, MopValue *limit)
 {
   gint64 known;
 
-  if (limit && mop_value_get_int (limit, &known))
+  if (limit && mop_value_is_constant (limit) && mop_value_get_int (limit, &known))
     limit = known < 0 ? NULL : mop_index (b, known);
   else if (limit)
     {

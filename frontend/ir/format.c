@@ -6,6 +6,9 @@
 #define MAX_METADATA_DEPTH 16
 #define MAX_METADATA_KEY 1024
 
+static const MopTranslator *const tables[] = { mop_ir_layers, mop_ir_other_versions,
+                                               mop_ir_composed_layers, NULL };
+
 static MopProbe
 probe (MopModelFile *file, const char *head, gsize size)
 {
@@ -32,13 +35,6 @@ static gboolean
 folded_equal (gconstpointer a, gconstpointer b)
 {
   return g_ascii_strcasecmp (a, b) == 0;
-}
-
-static void
-add_types (GHashTable *types, const MopTranslator *table)
-{
-  for (const MopTranslator *row = table; row->op; row++)
-    g_hash_table_add (types, (char *)row->op);
 }
 
 static void
@@ -82,8 +78,9 @@ read_net (MopRawModel *model, MopModelFile *file, GError **error)
       return FALSE;
     }
 
-  add_types (types, mop_ir_layers);
-  add_types (types, mop_ir_other_layers);
+  for (const MopTranslator *const *table = tables; *table; table++)
+    for (const MopTranslator *row = *table; row->op; row++)
+      g_hash_table_add (types, (char *)row->op);
   if (mop_tag_child (net, "rt_info"))
     read_metadata (model, mop_tag_child (net, "rt_info"), key, 0);
   mop_raw_get_graph (model)->name = mop_tag_get (net, "name");
@@ -96,7 +93,7 @@ const MopFormat mop_ir_format = {
   .blurb = "Read OpenVINO IR, version 10 or 11",
   .probe = probe,
   .read = read_net,
-  .tables = (const MopTranslator *const[]){ mop_ir_layers, mop_ir_other_layers, NULL },
+  .tables = tables,
   .options =
       (const MopFormatOption[]){
           { "weights", "An IR's .bin file, if it is not the one beside the .xml" },

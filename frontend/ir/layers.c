@@ -72,12 +72,6 @@ translate_convert (MopBuilder *b, MopCall *call)
   return mop_cast (b, x, dtype);
 }
 
-static MopValue *
-translate_convert_like (MopBuilder *b, MopCall *call)
-{
-  return mop_cast (b, mop_arg (call, 0), mop_arg (call, 1)->dtype);
-}
-
 /* The runtime obeys `m_pythondiv` only where it folds constants, and truncates otherwise. */
 static MopValue *
 translate_divide (MopBuilder *b, MopCall *call)
@@ -131,47 +125,6 @@ translate_broadcast (MopBuilder *b, MopCall *call)
                         MOP_BROADCAST_NUMPY);
 }
 
-static guint64
-get_mask (MopCall *call, const char *name)
-{
-  MopInts flags = MOP_IR_GET (call, INTS, name).ints;
-  guint64 mask = 0;
-
-  for (guint i = 0; i < MIN (flags.n, 64); i++)
-    mask |= (guint64)(flags.at[i] == 1) << i;
-  return mask;
-}
-
-static MopValue *
-translate_strided_slice (MopBuilder *b, MopCall *call)
-{
-  MopSliceMasks masks = {
-    get_mask (call, "begin_mask"),       get_mask (call, "end_mask"),
-    get_mask (call, "ellipsis_mask"),    get_mask (call, "new_axis_mask"),
-    get_mask (call, "shrink_axis_mask"),
-  };
-
-  return mop_strided_slice (b, mop_arg (call, 0), mop_arg (call, 1), mop_arg (call, 2),
-                            mop_optional_arg (call, 3), masks);
-}
-
-static MopValue *
-translate_reverse (MopBuilder *b, MopCall *call)
-{
-  MopValue *x = mop_arg (call, 0);
-  MopInts axes = mop_ints_arg (call, 1);
-  gboolean is_mask = mop_ir_attr_is (call, "mode", "mask");
-  guint flipped = 0;
-
-  for (guint i = 0; i < axes.n; i++)
-    if (!is_mask || axes.at[i])
-      flipped |= 1u << mop_need_axis (b, is_mask ? i : axes.at[i], mop_need_rank (b, x));
-  for (gint axis = 0; flipped >> axis; axis++)
-    if (flipped >> axis & 1)
-      x = mop_flip (b, x, axis);
-  return x;
-}
-
 static MopValue *
 translate_range_1 (MopBuilder *b, MopCall *call)
 {
@@ -200,6 +153,31 @@ translate_batch_norm_1 (MopBuilder *b, MopCall *call)
                                    MOP_IR_GET (call, FLOAT, "epsilon").real);
 }
 
+static MopValue *
+translate_interpolate_1 (MopBuilder *b, MopCall *call)
+{
+  static const char *const modes[] = { "nearest", "linear", "cubic", NULL };
+  static const MopInterpolation twins[] = { MOP_INTERPOLATE_NEAREST, MOP_INTERPOLATE_LINEAR_ONNX,
+                                            MOP_INTERPOLATE_CUBIC };
+  MopInterpolation mode =
+      twins[mop_ir_get_attr (
+                call, &(MopAttrSpec){ .name = "mode", .kind = MOP_ATTR_CHOICE, .choices = modes })
+                .choice];
+  MopValue *x = mop_arg (call, 0);
+  MopInts axes = MOP_IR_GET (call, INTS, "axes").ints;
+  gboolean aligns = MOP_IR_GET (call, BOOL, "align_corners").boolean;
+
+  /* On other axes, releases of the runtime disagree on where the samples lie. */
+  if (mode == MOP_INTERPOLATE_LINEAR_ONNX
+      && (mop_rank (x) != 4 || !mop_ints_equal (axes, MOP_INTS (2, 3))))
+    return mop_refuse (b, "this version is linear over the height and width of images only");
+  return mop_interpolate (b, x, mop_arg (call, 1), mop_vector (b, axes), mode, MOP_TARGET_SIZES,
+                          aligns ? MOP_COORDINATES_ALIGN_CORNERS : MOP_COORDINATES_ASYMMETRIC,
+                          MOP_NEAREST_SIMPLE, MOP_IR_GET (call, BOOL, "antialias").boolean,
+                          MOP_IR_GET (call, INTS, "pads_begin").ints,
+                          MOP_IR_GET (call, INTS, "pads_end").ints, -0.75);
+}
+
 /* It has both sizes and scales, and uses one of them. */
 static MopValue *
 translate_interpolate_4 (MopBuilder *b, MopCall *call)
@@ -224,16 +202,38 @@ translate_gather_nd_5 (MopBuilder *b, MopCall *call)
   return translate_plain (b, call);
 }
 
+static void
+refuse_unless (MopCall *call, const char *name, const char *usual)
+{
+  const char *value = mop_tag_get (MOP_IR_LAYER (call)->data, name);
+
+  if (value && !mop_ir_attr_is (call, name, usual))
+    mop_refuse (call->b, "the value '%s' of '%s' is not supported", value, name);
+}
+
 /* For the newer versions whose new setting is off. The row's one default names that setting. */
 static MopValue *
 translate_unless_set (MopBuilder *b, MopCall *call)
 {
   const char *const *setting = call->row->data;
-  const char *value = mop_tag_get (MOP_IR_LAYER (call)->data, setting[0]);
 
-  if (value && !mop_ir_attr_is (call, setting[0], setting[1]))
-    return mop_refuse (b, "the value '%s' of '%s' is not supported", value, setting[0]);
+  refuse_unless (call, setting[0], setting[1]);
   return translate_plain (b, call);
+}
+
+static MopValue *
+translate_lstm_cell_1 (MopBuilder *b, MopCall *call)
+{
+  MopValue *peepholes = mop_optional_arg (call, 6);
+  MopLSTMCellAttrs attrs;
+  gdouble weight;
+
+  refuse_unless (call, "weights_format", "fico");
+  refuse_unless (call, "input_forget", "false");
+  if (peepholes && !(mop_value_get_float (peepholes, &weight) && weight == 0))
+    return mop_refuse (b, "peepholes are not supported");
+  read_attrs (call, &attrs);
+  return build_on (call, mop_args (call, 0), MIN (call->n_args, 6), &attrs);
 }
 
 /* Older files leave the variable's type to its first value. */
@@ -296,7 +296,7 @@ const MopTranslator mop_ir_layers[] = {
   { #Name, since, translate, MOP_OP_##Name __VA_OPT__ (, MOP_IR_DEFAULTS (__VA_ARGS__)) }
 #define OLDER(Name, since, ...) AS (Name, since, translate_op, __VA_ARGS__)
 
-const MopTranslator mop_ir_other_layers[] = {
+const MopTranslator mop_ir_other_versions[] = {
   OLDER (Assign, 3),
   OLDER (AvgPool, 1),
   OLDER (Broadcast, 1, "mode", "numpy"),
@@ -307,7 +307,7 @@ const MopTranslator mop_ir_other_layers[] = {
   OLDER (Gelu, 2, "approximation_mode", "erf"),
   OLDER (LogicalXor, 1),
   OLDER (MaxPool, 1, "dilations", "", "index_element_type", "i64", "axis", "0"),
-  OLDER (NonMaxSuppression, 5),
+  OLDER (NonMaxSuppression, 1, "output_type", "i64"),
   OLDER (Pad, 1),
   OLDER (PriorBox, 1, "scale_all_sizes", "true", "min_max_aspect_ratios_order", "true"),
   OLDER (Proposal, 1, "framework", "", "normalize", "false", "clip_before_nms", "true",
@@ -326,19 +326,14 @@ const MopTranslator mop_ir_other_layers[] = {
   AS (AvgPool, 16, translate_dilated_average, "dilations", ""),
   AS (BatchNormInference, 1, translate_batch_norm_1),
   AS (GatherND, 5, translate_gather_nd_5),
+  AS (Interpolate, 1, translate_interpolate_1, "align_corners", "true"),
   AS (Interpolate, 4, translate_interpolate_4, "coordinate_transformation_mode", "half_pixel",
       "nearest_mode", "round_prefer_floor"),
+  AS (LSTMCell, 1, translate_lstm_cell_1, "activations", "sigmoid,tanh,tanh"),
   AS (MVN, 1, translate_mvn_2, "reduction_axes", ""),
   AS (OneHot, 16, translate_unless_set, "negative_indices_mode", "ignore_negative"),
   AS (Range, 1, translate_range_1),
   AS (Squeeze, 15, translate_unless_set, "allow_axis_skip", "false"),
-
-  { "ConvertLike", 1, translate_convert_like },
-  { "Identity", 16, mop_translate_identity },
-  { "Reverse", 1, translate_reverse },
-  { "StridedSlice", 1, translate_strided_slice,
-    .data = MOP_IR_DEFAULTS ("ellipsis_mask", "", "new_axis_mask", "", "shrink_axis_mask", "") },
-  { "TensorIterator", 1, mop_ir_translate_loop },
   { NULL },
 };
 /* clang-format on */

@@ -2,6 +2,7 @@ formats += ['ir']
 sources += files(
   'attributes.c',
   'bodies.c',
+  'composed.c',
   'control.c',
   'format.c',
   'layers.c',

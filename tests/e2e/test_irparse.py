@@ -38,8 +38,8 @@ def assert_same(original, inputs, *flags, calls=1, relative=1e-4):
 
 def check_function(build, folder, shape=(2, 4, 6, 6), **options):
     x = opset1.parameter(shape, np.float32, name="x")
-    made = build(x)
-    outputs = made if isinstance(made, list) else made.outputs()
+    built = build(x)
+    outputs = built if isinstance(built, list) else built.outputs()
     model = ov.Model([opset1.result(output) for output in outputs], [x])
     return assert_same(written(model, folder), {"x": rand(*shape)}, **options)
 
@@ -82,6 +82,53 @@ OLDER_FORMS = {
     "Convolution": lambda x: opset1.convolution(
         x, floats(3, 4, 3, 3), [2, 1], [], [], [1, 1], "same_upper"
     ),
+}
+
+
+def made(opset, op, *operands, **attributes):
+    return NodeFactory(f"opset{opset}").create(op, list(operands), attributes)
+
+
+def suppression(opset, x):
+    boxes, scores = (opset1.reshape(x, ints(2, *sizes), False) for sizes in [(-1, 4), (4, -1)])
+    limits = opset1.constant(np.int64(3)), *(opset1.constant(np.float32(t)) for t in (0.3, 0.2))
+    return made(opset, "NonMaxSuppression", boxes, scores, *limits)
+
+
+def lstm_cell(x):
+    rows, weights = opset1.reshape(x, ints(2, -1), False), opset1.constant(rand(12, 144) / 9)
+    operands = rows, floats(2, 3), floats(2, 3), weights, floats(12, 3), floats(12)
+    return made(1, "LSTMCell", *operands, hidden_size=3, weights_format="fico")
+
+
+def bags(opset, op, *operands, **attributes):
+    return lambda x: made(opset, op, x, *(operand() for operand in operands), **attributes)
+
+
+OFFSETS = (lambda: ints(1, 0, 1, 1, 0)), (lambda: ints(0, 2, 2, 4))
+PACKED = (lambda: opset1.constant(np.array([[0, 1, 1], [1, 0, 0]])),)
+OLDER_FORMS |= {
+    f"Interpolate-1, {mode}, {aligns}": lambda x, mode=mode, aligns=aligns: made(
+        1, "Interpolate", x, ints(11, 4), axes=[2, 3], mode=mode, align_corners=aligns
+    )
+    for mode in ("nearest", "linear", "cubic")
+    for aligns in (False, True)
+}
+OLDER_FORMS |= {
+    "NonMaxSuppression-1": lambda x: suppression(1, x),
+    "NonMaxSuppression-3": lambda x: suppression(3, x),
+    "NonMaxSuppression-4": lambda x: suppression(4, x),
+    "LSTMCell-1": lstm_cell,
+    "GRN": lambda x: opset1.grn(x, 0.5),
+    "SliceScatter": lambda x: opset15.slice_scatter(
+        x, floats(2, 2, 6, 3), ints(1, -1), ints(3, 0), ints(1, -2), ints(1, 3)
+    ),
+    "bags by offsets": bags(3, "EmbeddingBagOffsetsSum", *OFFSETS),
+    "weighted bags by offsets": bags(
+        15, "EmbeddingBagOffsets", *OFFSETS, lambda: opset1.constant(np.int64(1)), lambda: floats(5)
+    ),
+    "weighted packed bags": bags(3, "EmbeddingBagPackedSum", *PACKED, lambda: floats(2, 3)),
+    "means of packed bags": bags(15, "EmbeddingBagPacked", *PACKED, reduction="mean"),
 }
 
 
