@@ -53,7 +53,7 @@ const MopFormat mop_onnx_format = {
   .tables = (const MopTranslator *const[]){ MOP_ONNX_FAMILIES (LIST_FAMILY) NULL },
   .domains =
       (const MopDomain[]){
-          { NULL, 27 }, { MOP_ONNX_MICROSOFT, 1 }, { MOP_ONNX_PREVIEW, 1 }, { NULL } },
+          { NULL, 29 }, { MOP_ONNX_MICROSOFT, 1 }, { MOP_ONNX_PREVIEW, 1 }, { NULL } },
   /* A hint for working in place, until opset 6; and what the specification leaves to tools. */
   .harmless = "consumed_inputs __*",
 };

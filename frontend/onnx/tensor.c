@@ -37,6 +37,8 @@ static const struct
   { MOP_F8E8M0 },
   { NONE, "uint2" },
   { NONE, "int2" },
+  { NONE, "float6e2m3" },
+  { NONE, "float6e3m2" },
 };
 
 gboolean

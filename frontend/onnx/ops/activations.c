@@ -100,6 +100,14 @@ translate_swish (MopBuilder *b, MopCall *call)
 }
 
 static MopValue *
+translate_gated (MopBuilder *b, MopCall *call)
+{
+  MopValue *gate = (call->row->variant == MOP_OP_Gelu ? translate_gelu : translate_swish) (b, call);
+
+  return mop_multiply (b, gate, mop_arg (call, 1));
+}
+
+static MopValue *
 translate_thresholded_relu (MopBuilder *b, MopCall *call)
 {
   MopValue *x = mop_arg (call, 0), *passes = mop_greater (b, x, number_like (call, x, "alpha", 1));
@@ -141,6 +149,7 @@ translate_flat_softmax (MopBuilder *b, MopCall *call)
 const MopTranslator mop_onnx_activations[] = {
   { "Celu",            12, translate_celu },
   { "Elu",             1,  translate_elu },
+  { "GeGLU",           29, translate_gated, MOP_OP_Gelu },
   { "Gelu",            20, translate_gelu },
   { "HardSigmoid",     1,  translate_hard_sigmoid },
   { "HardSwish",       14, MOP_SAME_AS (HSwish) },
@@ -157,6 +166,7 @@ const MopTranslator mop_onnx_activations[] = {
   { "Softmax",         13, translate_softmax, MOP_OP_Softmax },
   { "Softplus",        1,  MOP_SAME_AS (SoftPlus) },
   { "Softsign",        1,  MOP_SAME_AS (SoftSign) },
+  { "SwiGLU",          28, translate_gated, MOP_OP_Swish },
   { "Swish",           24, translate_swish },
   { "Tanh",            1,  MOP_SAME_AS (Tanh) },
   { "ThresholdedRelu", 1,  translate_thresholded_relu },

@@ -1,5 +1,6 @@
 /* Arithmetic, logic and comparisons, element by element. */
 #include "frontend/common/lower/casting.h"
+#include "frontend/common/lower/series.h"
 #include "frontend/onnx/onnx.h"
 
 #include <math.h>
@@ -47,15 +48,35 @@ translate_mod (MopBuilder *b, MopCall *call)
   return mop_get_bool (call, "fmod", FALSE) ? mop_mod (b, x, y) : mop_floor_mod (b, x, y);
 }
 
+/* A shift by a negative amount, or by all the bits, leaves only what the sign extends. */
 static MopValue *
 translate_bit_shift (MopBuilder *b, MopCall *call)
 {
-  MopValue *x = mop_arg (call, 0), *y = mop_arg (call, 1);
+  MopValue *x = mop_arg (call, 0), *y = mop_arg (call, 1), *zero = mop_scalar_like (b, x, 0);
+  MopValue *last = mop_scalar_like (b, x, mop_dtype_bits (x->dtype) - 1);
+  MopValue *fits = mop_logical_and (b, mop_greater_equal (b, y, zero), mop_less_equal (b, y, last));
+  gboolean is_left = mop_get_choice (call, "direction", "RIGHT LEFT", 0);
+  MopOp op = is_left ? MOP_OP_BitwiseLeftShift : MOP_OP_BitwiseRightShift;
+  MopValue *shifted = mop_lower_wrapping (b, op, x, mop_select (b, fits, y, last));
+  gint64 all_fit;
 
   mop_need_string (call, "direction");
-  if (mop_get_choice (call, "direction", "LEFT RIGHT", 0) == 0)
-    return mop_lower_wrapping (b, MOP_OP_BitwiseLeftShift, x, y);
-  return mop_bitwise_right_shift (b, x, y);
+  if ((mop_value_is_constant (fits) && mop_value_get_int (fits, &all_fit) && all_fit)
+      || (!is_left && mop_dtype_is_signed (x->dtype)))
+    return shifted;
+  return mop_select (b, fits, shifted, zero);
+}
+
+static MopValue *
+translate_expm1 (MopBuilder *b, MopCall *call)
+{
+  return mop_lower_expm1 (b, mop_arg (call, 0));
+}
+
+static MopValue *
+translate_log1p (MopBuilder *b, MopCall *call)
+{
+  return mop_lower_log1p (b, mop_arg (call, 0));
 }
 
 static MopValue *
@@ -144,6 +165,7 @@ const MopTranslator mop_onnx_arithmetic[] = {
   { "Equal",          1,  translate_binary, MOP_OP_Equal },
   { "Erf",            9,  MOP_SAME_AS (Erf) },
   { "Exp",            1,  MOP_SAME_AS (Exp) },
+  { "Expm1",          29, translate_expm1 },
   { "Floor",          1,  MOP_SAME_AS (Floor) },
   { "Greater",        1,  translate_binary, MOP_OP_Greater },
   { "GreaterOrEqual", 12, MOP_SAME_AS (GreaterEqual) },
@@ -152,6 +174,7 @@ const MopTranslator mop_onnx_arithmetic[] = {
   { "Less",           1,  translate_binary, MOP_OP_Less },
   { "LessOrEqual",    12, MOP_SAME_AS (LessEqual) },
   { "Log",            1,  MOP_SAME_AS (Log) },
+  { "Log1p",          29, translate_log1p },
   { "Max",            1,  mop_translate_chain, MOP_OP_Maximum },
   { "Mean",           1,  translate_mean, MOP_OP_Add },
   { "Min",            1,  mop_translate_chain, MOP_OP_Minimum },

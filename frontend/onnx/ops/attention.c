@@ -18,14 +18,23 @@ mop_onnx_per_batch (MopBuilder *b, MopValue *integers)
   return mop_along_axis (b, mop_as_vector (b, mop_cast (b, integers, MOP_I64)), 0, 4);
 }
 
-/* Lets each query see the keys up to its own, which follow @n_before others. */
+/* Lets each query see the keys from @left before its own to @right after it; a negative reach has
+ * no limit. The queries' own keys follow @n_before others. */
 static void
-allow_earlier_keys (MopBuilder *b, MopAttentionSpec *spec, MopValue *query, MopValue *key,
-                    MopValue *n_before)
+allow_window (MopBuilder *b, MopAttentionSpec *spec, MopValue *query, MopValue *key,
+              MopValue *n_before, gint64 left, gint64 right)
 {
-  MopValue *places = mop_add (b, mop_query_places (b, query), n_before);
+  MopValue *keys = mop_key_places (b, key),
+           *own = mop_add (b, mop_query_places (b, query), n_before);
 
-  mop_attention_allow_only (b, spec, mop_less_equal (b, mop_key_places (b, key), places));
+  if (left >= 0)
+    mop_attention_allow_only (b, spec,
+                              mop_less_equal (b, mop_subtract (b, own, keys), mop_index (b, left)));
+  if (right == 0)
+    mop_attention_allow_only (b, spec, mop_less_equal (b, keys, own));
+  else if (right > 0)
+    mop_attention_allow_only (
+        b, spec, mop_less_equal (b, mop_subtract (b, keys, own), mop_index (b, right)));
 }
 
 void
@@ -34,7 +43,7 @@ mop_onnx_make_causal (MopBuilder *b, MopAttentionSpec *spec, MopValue *query, Mo
 {
   spec->causal = past == NULL;
   if (past)
-    allow_earlier_keys (b, spec, query, key, mop_size (b, past, 2));
+    allow_window (b, spec, query, key, mop_size (b, past, 2), -1, 0);
 }
 
 void
@@ -58,37 +67,47 @@ heads_arg (MopCall *call, guint index, const char *count)
   return mop_need_rank (call->b, x) == 3 ? mop_split_heads (call->b, x, n_heads) : x;
 }
 
+static void
+hide_keys (MopBuilder *b, MopCall *call, MopAttentionSpec *spec, MopValue *query, MopValue *key)
+{
+  MopValue *mask = mop_optional_arg (call, 3), *past = mop_optional_arg (call, 4);
+  MopValue *n_filled = mop_optional_arg (call, 6), *n_before = mop_index (b, 0);
+  gint64 left = mop_get_int (call, "left_window_size", -1);
+  gint64 right = mop_get_int (call, "right_window_size", -1);
+
+  if (mop_get_bool (call, "is_causal", FALSE))
+    right = 0;
+  spec->may_hide_all = mask || n_filled || left >= 0;
+  if (mask)
+    mop_onnx_apply_mask (b, spec, mask, key);
+  if (n_filled)
+    {
+      /* In a cache that is kept outside the op, the queries' own keys are the last filled ones. */
+      n_filled = mop_onnx_per_batch (b, n_filled);
+      n_before = mop_subtract (b, n_filled, mop_size (b, query, 2));
+      mop_attention_allow_only (b, spec, mop_less (b, mop_key_places (b, key), n_filled));
+    }
+  spec->causal = right == 0 && left < 0 && !past && !n_filled;
+  if (!spec->causal)
+    allow_window (b, spec, query, key, past ? mop_size (b, past, 2) : n_before, left, right);
+}
+
 static MopValue *
 translate_attention (MopBuilder *b, MopCall *call)
 {
   MopValue *query = heads_arg (call, 0, "q_num_heads"), *scores[MOP_N_SCORES];
   MopValue *key = mop_onnx_extend_cache (call, heads_arg (call, 1, "kv_num_heads"), 4, 1);
   MopValue *value = mop_onnx_extend_cache (call, heads_arg (call, 2, "kv_num_heads"), 5, 2);
-  MopValue *mask = mop_optional_arg (call, 3), *past = mop_optional_arg (call, 4);
-  MopValue *n_filled = mop_optional_arg (call, 6);
-  gboolean is_causal = mop_get_bool (call, "is_causal", FALSE);
   gint64 stage = mop_get_int (call, "qk_matmul_output_mode", MOP_SCORES_SCALED);
   MopAttentionSpec spec = {
     .scale = mop_get_float (call, "scale", 0),
     .softcap = mop_get_float (call, "softcap", 0),
-    .may_hide_all = mask || n_filled,
     .scores = mop_wants_output (call, 3) ? scores : NULL,
   };
 
   if (stage < 0 || stage >= MOP_N_SCORES)
     return mop_fail (b, "there is no qk_matmul_output_mode %" G_GINT64_FORMAT, stage);
-  if (mask)
-    mop_onnx_apply_mask (b, &spec, mask, key);
-  if (n_filled)
-    {
-      n_filled = mop_onnx_per_batch (b, n_filled);
-      mop_attention_allow_only (b, &spec, mop_less (b, mop_key_places (b, key), n_filled));
-    }
-  /* In a cache that is kept outside the op, the queries' own keys are the last that are filled. */
-  if (is_causal && n_filled && !past)
-    allow_earlier_keys (b, &spec, query, key, mop_subtract (b, n_filled, mop_size (b, query, 2)));
-  else if (is_causal)
-    mop_onnx_make_causal (b, &spec, query, key, past);
+  hide_keys (b, call, &spec, query, key);
 
   MopValue *y = mop_lower_attention (b, query, key, value, &spec);
 
@@ -191,11 +210,15 @@ static MopValue *
 translate_causal_conv (MopBuilder *b, MopCall *call)
 {
   MopValue *x = mop_arg (call, 0), *filter = mop_arg (call, 1), *past = mop_optional_arg (call, 3);
-  MopConvolutionSpec spec = { .groups = mop_need_size (b, filter, 0),
-                              .bias = mop_optional_arg (call, 2) };
+  MopConvolutionSpec spec = {
+    .window.dilations = MOP_INTS (mop_get_int (call, "dilation", 1)),
+    .groups = mop_need_size (b, filter, 0),
+    .bias = mop_optional_arg (call, 2),
+  };
+  gint64 reach = mop_window_span (&spec.window, 0, mop_need_size (b, filter, 2)) - 1;
   MopValue *all = past ? MOP_CONCAT (b, 2, past, x)
-                       : mop_pad (b, x, MOP_VECTOR (b, 0, 0, mop_need_size (b, filter, 2) - 1),
-                                  MOP_VECTOR (b, 0, 0, 0), NULL, MOP_PAD_CONSTANT);
+                       : mop_pad (b, x, MOP_VECTOR (b, 0, 0, reach), MOP_VECTOR (b, 0, 0, 0), NULL,
+                                  MOP_PAD_CONSTANT);
   MopValue *y = mop_lower_convolution (b, all, filter, &spec);
 
   mop_give (call, 1,
@@ -220,6 +243,13 @@ as_column (MopBuilder *b, MopValue *row)
   return mop_permute (b, row, MOP_INTS (0, 1, 3, 2));
 }
 
+/* The attribute that counts the heads of the values, and so those of the memory. */
+static const char *
+memory_heads (MopCall *call)
+{
+  return mop_get_int (call, "v_num_heads", 0) != 0 ? "v_num_heads" : "kv_num_heads";
+}
+
 /* @memory, [batch, heads, key size, value size], after it has decayed and learnt one more pair. */
 static MopValue *
 remember (MopCall *call, MopScan *scan, MopValue *memory, MopValue *keys, MopValue *values)
@@ -230,7 +260,7 @@ remember (MopCall *call, MopScan *scan, MopValue *memory, MopValue *keys, MopVal
 
   if (rule & 1)
     {
-      MopValue *decay = mop_exp (b, heads_arg (call, 4, "kv_num_heads"));
+      MopValue *decay = mop_exp (b, heads_arg (call, 4, memory_heads (call)));
 
       memory = mop_multiply (inner, memory, as_column (inner, step_of (b, scan, decay)));
     }
@@ -250,11 +280,17 @@ translate_linear_attention (MopBuilder *b, MopCall *call)
 {
   MopValue *queries = heads_arg (call, 0, "q_num_heads"),
            *keys = heads_arg (call, 1, "kv_num_heads");
-  MopValue *values = heads_arg (call, 2, "kv_num_heads"), *past = mop_optional_arg (call, 3), *y;
+  MopValue *values = heads_arg (call, 2, memory_heads (call)), *past = mop_optional_arg (call, 3),
+           *y;
   gdouble scale = mop_get_float (call, "scale", 0);
   g_autoptr (MopScan) scan = mop_scan_new (b, mop_size (b, queries, 2));
   MopBuilder *inner = mop_scan_builder (scan);
 
+  if (mop_get_int (call, "v_num_heads", 0) != 0)
+    {
+      queries = mop_share_heads (b, queries, values);
+      keys = mop_share_heads (b, keys, values);
+    }
   if (scale == 0)
     scale = 1 / sqrt ((gdouble)mop_need_size (b, queries, 3));
   if (!past)

@@ -12,7 +12,7 @@ static MopValue *
 translate_space_to_depth (MopBuilder *b, MopCall *call)
 {
   return mop_space_to_depth (b, mop_arg (call, 0), mop_need_int (call, "blocksize"),
-                             MOP_BLOCKS_FIRST);
+                             mop_get_choice (call, "mode", "DCR CRD", MOP_BLOCKS_FIRST));
 }
 
 /* Where each element of each patch lies in the flattened image: [kernel..., patches...]. */

@@ -83,32 +83,43 @@ translate_gather_nd (MopBuilder *b, MopCall *call)
   return mop_gather_nd (b, x, tuples_from_start (b, mop_arg (call, 1), x, batch_dims), batch_dims);
 }
 
-static MopScatterReduction
-get_reduction (MopCall *call)
+static MopValue *
+scatter (MopBuilder *b, MopCall *call, MopValue *x, MopValue *updates,
+         MopScatterReduction reduction)
 {
-  static const MopScatterReduction reductions[] = { MOP_SCATTER_NONE, MOP_SCATTER_SUM,
-                                                    MOP_SCATTER_PROD, MOP_SCATTER_MAX,
-                                                    MOP_SCATTER_MIN };
+  MopValue *indices = mop_arg (call, 1);
 
-  return reductions[mop_get_choice (call, "reduction", "none add mul max min", 0)];
+  if (call->row->variant == MOP_OP_ScatterNDUpdate)
+    return mop_scatter_nd_update (b, x, indices, updates, reduction);
+  return mop_scatter_elements_update (
+      b, x, indices, updates, mop_index (b, mop_get_int (call, "axis", 0)), reduction, TRUE);
 }
 
 static MopValue *
-translate_scatter_elements (MopBuilder *b, MopCall *call)
+ones_like (MopBuilder *b, MopValue *x)
 {
-  MopValue *x = mop_arg (call, 0), *indices = mop_arg (call, 1), *updates = mop_arg (call, 2);
-
-  return mop_scatter_elements_update (b, x, indices, updates,
-                                      mop_index (b, mop_get_int (call, "axis", 0)),
-                                      get_reduction (call), TRUE);
+  return mop_full (b, mop_shape (b, x), x->dtype, 1);
 }
 
 static MopValue *
-translate_scatter_nd (MopBuilder *b, MopCall *call)
+translate_scatter (MopBuilder *b, MopCall *call)
 {
-  MopValue *x = mop_arg (call, 0), *indices = mop_arg (call, 1);
+  MopValue *x = mop_arg (call, 0), *updates = mop_arg (call, 2), *sums, *counts;
+  MopScatterReduction reduction =
+      mop_get_choice (call, "reduction", "none add mul min max mean", MOP_SCATTER_NONE);
 
-  return mop_scatter_nd_update (b, x, indices, mop_arg (call, 2), get_reduction (call));
+  if (reduction != MOP_SCATTER_MEAN)
+    return scatter (b, call, x, updates, reduction);
+  if (!mop_dtype_is_float (x->dtype) && mop_dtype_bits (x->dtype) < 32)
+    {
+      x = mop_cast (b, x, MOP_I32);
+      updates = mop_cast (b, updates, MOP_I32);
+    }
+  sums = scatter (b, call, x, updates, MOP_SCATTER_SUM);
+  counts = scatter (b, call, ones_like (b, x), ones_like (b, updates), MOP_SCATTER_SUM);
+  return mop_cast (
+      b, (mop_dtype_is_float (x->dtype) ? mop_divide : mop_lower_floor_divide) (b, sums, counts),
+      mop_arg (call, 0)->dtype);
 }
 
 /* The runtime rejects a length of 0, which reverses as little as 1 does. */
@@ -168,9 +179,9 @@ const MopTranslator mop_onnx_indexing[] = {
   { "GatherND",        11, translate_gather_nd },
   { "OneHot",          9,  translate_one_hot },
   { "ReverseSequence", 10, translate_reverse_sequence },
-  { "Scatter",         9,  translate_scatter_elements },
-  { "ScatterElements", 11, translate_scatter_elements },
-  { "ScatterND",       11, translate_scatter_nd },
+  { "Scatter",         9,  translate_scatter, MOP_OP_ScatterElementsUpdate },
+  { "ScatterElements", 11, translate_scatter, MOP_OP_ScatterElementsUpdate },
+  { "ScatterND",       11, translate_scatter, MOP_OP_ScatterNDUpdate },
   { "Trilu",           14, translate_trilu },
   { NULL },
 };

@@ -18,6 +18,7 @@ families = [
   'reducing',
   'resizing',
   'retired',
+  'running',
   'sampling',
   'selecting',
   'sequences',

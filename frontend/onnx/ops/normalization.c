@@ -171,9 +171,11 @@ translate_lp_norm (MopBuilder *b, MopCall *call)
 static MopValue *
 translate_mean_variance_norm (MopBuilder *b, MopCall *call)
 {
-  return mop_mvn (b, mop_arg (call, 0),
-                  mop_vector (b, mop_get_ints (call, "axes", MOP_INTS (0, 2, 3))), TRUE, 1e-9,
-                  MOP_EPS_OUTSIDE_SQRT);
+  MopValue *x = mop_arg (call, 0);
+  MopInts axes = mop_get_ints (call, "axes", MOP_INTS (0, 2, 3));
+
+  return mop_mvn (b, x, axes.n > 0 ? mop_vector (b, axes) : mop_axes_from (b, x, 0), TRUE,
+                  mop_get_float (call, "epsilon", 1e-9), MOP_EPS_OUTSIDE_SQRT);
 }
 
 static MopValue *

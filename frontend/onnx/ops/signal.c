@@ -93,11 +93,10 @@ real_arg (MopCall *call, guint index)
   return mop_cast (call->b, mop_as_scalar (call->b, mop_arg (call, index)), MOP_F64);
 }
 
-/* The row holds the weights of cos (0), cos (x) and cos (2x). */
+/* @weights are those of cos (0), cos (x) and cos (2x). */
 static MopValue *
-translate_window (MopBuilder *b, MopCall *call)
+build_window (MopBuilder *b, MopCall *call, const gdouble *weights)
 {
-  const gdouble *weights = call->row->data;
   MopValue *period =
       mop_affine (b, real_arg (call, 0), 1, mop_get_bool (call, "periodic", TRUE) - 1);
   MopValue *turns = mop_divide (b, mop_iota (b, integer_arg (call, 0), MOP_F64), period);
@@ -108,6 +107,21 @@ translate_window (MopBuilder *b, MopCall *call)
     y = mop_add (b, y,
                  mop_affine (b, mop_cos (b, mop_affine (b, turns, 4 * G_PI, 0)), weights[2], 0));
   return mop_cast (b, y, mop_onnx_get_dtype (call, "output_datatype", MOP_F32));
+}
+
+static MopValue *
+translate_window (MopBuilder *b, MopCall *call)
+{
+  return build_window (b, call, call->row->data);
+}
+
+static MopValue *
+translate_hamming (MopBuilder *b, MopCall *call)
+{
+  gdouble weights[] = { mop_get_float (call, "alpha", 0.54F), -mop_get_float (call, "beta", 0.46F),
+                        0 };
+
+  return build_window (b, call, weights);
 }
 
 /* The spectrogram's bins at the feet and peaks of the triangles, evenly spaced in log (1 + f /
@@ -158,6 +172,7 @@ const MopTranslator mop_onnx_signal[] = {
   { "BlackmanWindow", 17, translate_window, .data = blackman },
   { "DFT", 17, translate_dft },
   { "HammingWindow", 17, translate_window, .data = hamming },
+  { "HammingWindow", 29, translate_hamming },
   { "HannWindow", 17, translate_window, .data = hann },
   { "MelWeightMatrix", 17, translate_mel_weights },
   { "STFT", 17, translate_stft },
