@@ -2,7 +2,8 @@
  *
  * Constructors (one for each op, in ops.h, and the idioms in idioms.h) infer and fold as they go,
  * so building reads like arithmetic: mop_add (b, mop_multiply (b, x, k), bias). Arithmetic on
- * constants gives a Const with a lazy tensor and touches no weights. Attributes are copied.
+ * constants gives a Const with a lazy tensor and touches no weights; what does touch them has a
+ * budget, past which a large result is left to be computed at run time. Attributes are copied.
  *
  * The builder keeps the first error. From then on constructors return a poison value, an f32 of
  * unknown rank that is safe to inspect and pass on, so callers check once, at the end.
@@ -12,6 +13,11 @@
 #include "node.h"
 
 G_BEGIN_DECLS
+
+/* An empty graph for a branch or a loop of @outer, whose budget for folding it shares. */
+MOP_API MopGraph *mop_graph_new_body (MopGraph *outer);
+/* Raises that budget by what a model of @file_size bytes may need. */
+MOP_API void mop_graph_fund (MopGraph *self, guint64 file_size);
 
 MOP_API MopBuilder *mop_builder_new (MopGraph *graph);
 MOP_API void mop_builder_free (MopBuilder *b);

@@ -47,9 +47,11 @@ value_map_operands (ValueMap *map, const MopNode *node)
   return (MopValue *const *)map->operands->pdata;
 }
 
-/* The attributes of @node with copies of its bodies, which @bodies keeps. */
+static MopGraph *copy_into (MopGraph *graph, MopGraph *self);
+
+/* The attributes of @node with copies of its bodies, for a node of @graph, which keeps those. */
 static gconstpointer
-detach_attrs (const MopNode *node, MopAttr *attrs, GPtrArray *bodies)
+detach_attrs (const MopNode *node, MopAttr *attrs, MopGraph *graph)
 {
   const MopOpInfo *info = mop_node_info (node);
 
@@ -57,7 +59,10 @@ detach_attrs (const MopNode *node, MopAttr *attrs, GPtrArray *bodies)
     {
       attrs[i] = ((const MopAttr *)node->attrs)[i];
       if (info->attrs[i].kind == MOP_ATTR_BODY)
-        g_ptr_array_add (bodies, attrs[i].body = mop_graph_copy (attrs[i].body));
+        {
+          attrs[i].body = copy_into (mop_graph_new_body (graph), attrs[i].body);
+          g_ptr_array_add (graph->bodies, attrs[i].body);
+        }
     }
   return attrs;
 }
@@ -96,18 +101,18 @@ ensure_sorted (MopGraph *graph)
   return !graph->untidy || mop_graph_sort (graph, NULL);
 }
 
-MopGraph *
-mop_graph_copy (MopGraph *self)
+/* Returns @graph, which was empty. */
+static MopGraph *
+copy_into (MopGraph *graph, MopGraph *self)
 {
-  g_return_val_if_fail (MOP_IS_GRAPH (self), NULL);
   if (!ensure_sorted (self))
-    g_return_val_if_reached (NULL);
+    g_return_val_if_reached (graph);
 
-  MopGraph *graph = mop_graph_new (self->name);
   g_autofree const char **keys = mop_graph_list_metadata (self);
   g_auto (ValueMap) map = value_map_new (self);
   MopAttr attrs[MOP_MAX_ATTRS];
 
+  mop_graph_set_name (graph, self->name);
   mop_graph_set_source (graph, self->source);
   g_set_object (&graph->model_file, self->model_file);
   for (const char **key = keys; *key; key++)
@@ -118,8 +123,7 @@ mop_graph_copy (MopGraph *self)
       MopNode *copy = mop_node_new (graph, node->op, value_map_operands (&map, node),
                                     node->n_inputs, node->n_outputs);
 
-      copy->attrs =
-          mop_graph_copy_attrs (graph, node->op, detach_attrs (node, attrs, graph->bodies));
+      copy->attrs = mop_graph_copy_attrs (graph, node->op, detach_attrs (node, attrs, graph));
       copy->origin.name = mop_graph_strdup (graph, node->origin.name);
       copy->origin.op = mop_graph_strdup (graph, node->origin.op);
       for (guint i = 0; i < node->n_outputs; i++)
@@ -131,6 +135,17 @@ mop_graph_copy (MopGraph *self)
   copy_order (graph->results, self->results, &map);
   mop_graph_mark_tidy (graph);
   return graph;
+}
+
+MopGraph *
+mop_graph_copy (MopGraph *self)
+{
+  g_return_val_if_fail (MOP_IS_GRAPH (self), NULL);
+
+  MopGraph *graph = mop_graph_new (NULL);
+
+  mop_graph_copy_budget (graph, self);
+  return copy_into (graph, self);
 }
 
 void
@@ -152,7 +167,7 @@ mop_inline (MopBuilder *b, MopGraph *body, MopValue *const *arguments, MopValue 
       if (node->origin.name || node->origin.op)
         mop_builder_set_origin (b, node->origin.name, node->origin.op);
 
-      gconstpointer own_attrs = detach_attrs (node, attrs, b->graph->bodies);
+      gconstpointer own_attrs = detach_attrs (node, attrs, b->graph);
 
       value_map_add (
           &map, node,

@@ -39,12 +39,32 @@ classify (const MopNode *node, const MopTensor *tensor, MopKnowledge operands)
   return size > MIN (budget, largest + MAX_JOINED) || is_widening (node) ? MOP_EXPANDED : operands;
 }
 
+/* Such a fold takes no longer than building its node, and shapes depend on it. */
+static gboolean
+is_free (const MopNode *node, gint64 count)
+{
+  for (guint i = 0; i < node->n_inputs; i++)
+    if (mop_input (node, i)->tensor->count > MOP_SMALL_COUNT)
+      return FALSE;
+  return count <= MOP_SMALL_COUNT || node->op == MOP_OP_Const;
+}
+
 static void
 fold (MopNode *node, MopValue *value, MopKnowledge operands)
 {
-  if (!mop_shape_is_static (value->shape) || mop_shape_count (value->shape).max >= MOST_ELEMENTS)
+  gint64 count = mop_shape_is_static (value->shape) ? mop_shape_count (value->shape).max : -1;
+
+  if (count < 0 || count >= MOST_ELEMENTS)
+    return;
+
+  gboolean costs = !is_free (node, count);
+  guint64 steps = mop_tensor_count_steps ();
+
+  if (costs && !mop_graph_has_budget (node->graph))
     return;
   value->tensor = mop_graph_keep (node->graph, mop_node_info (node)->fold (node, value->index));
+  if (costs)
+    mop_graph_spend (node->graph, mop_tensor_count_steps () - steps);
   if (value->tensor)
     value->knowledge = classify (node, value->tensor, operands);
 }

@@ -12,13 +12,14 @@ mop_graph_finalize (GObject *object)
   g_free (self->source);
   g_clear_object (&self->model_file);
   g_tree_unref (self->metadata);
-  g_clear_pointer (&self->live_bodies, g_ptr_array_unref);
+  g_free (self->live_bodies);
   g_byte_array_unref (self->ops);
   g_ptr_array_unref (self->nodes);
   g_ptr_array_unref (self->parameters);
   g_ptr_array_unref (self->results);
   g_ptr_array_unref (self->tensors);
   g_ptr_array_unref (self->bodies);
+  g_atomic_rc_box_release (self->budget);
   mop_arena_clear (&self->arena);
   g_mutex_clear (&self->tensors_lock);
   G_OBJECT_CLASS (mop_graph_parent_class)->finalize (object);
@@ -47,6 +48,7 @@ mop_graph_init (MopGraph *self)
   self->tensors = g_ptr_array_new_with_free_func ((GDestroyNotify)mop_tensor_unref);
   self->bodies = g_ptr_array_new_with_free_func (g_object_unref);
   g_mutex_init (&self->tensors_lock);
+  mop_graph_open_budget (self);
 }
 
 MopGraph *
@@ -55,6 +57,15 @@ mop_graph_new (const char *name)
   MopGraph *self = g_object_new (MOP_TYPE_GRAPH, NULL);
 
   mop_graph_set_name (self, name);
+  return self;
+}
+
+MopGraph *
+mop_graph_new_body (MopGraph *outer)
+{
+  MopGraph *self = mop_graph_new (NULL);
+
+  mop_graph_share_budget (self, outer);
   return self;
 }
 

@@ -1,4 +1,5 @@
 sources += files(
+  'budget.c',
   'builder.c',
   'copy.c',
   'dim.c',

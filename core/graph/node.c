@@ -42,8 +42,35 @@ mop_value_append_type (const MopValue *value, GString *out)
   g_string_append_c (out, ']');
 }
 
+/* Whether the first @count elements may be read now. */
 static gboolean
-is_readable (const MopValue *value)
+may_read (const MopValue *value, gint64 count)
+{
+  return count <= MOP_SMALL_COUNT || mop_graph_has_budget (value->node->graph);
+}
+
+static void
+pay (const MopValue *value, guint64 steps)
+{
+  if (value->tensor->count > MOP_SMALL_COUNT)
+    mop_graph_spend (value->node->graph, steps);
+}
+
+gboolean
+mop_value_read (const MopValue *value, MopDType dtype, gint64 first, gint64 count, gpointer out)
+{
+  if (!value || !value->tensor || !may_read (value, first + count))
+    return FALSE;
+
+  guint64 steps = mop_tensor_count_steps ();
+  gboolean ok = mop_tensor_read_as (value->tensor, dtype, first, count, out, NULL);
+
+  pay (value, mop_tensor_count_steps () - steps);
+  return ok;
+}
+
+static gboolean
+is_listable (const MopValue *value)
 {
   return value && value->tensor && value->tensor->count <= MOST_LISTED;
 }
@@ -51,13 +78,21 @@ is_readable (const MopValue *value)
 static gconstpointer
 get_list (const MopValue *value, MopDType dtype, guint *n)
 {
-  MopTensor *tensor = is_readable (value) ? value->tensor : NULL;
-  gconstpointer data;
+  *n = 0;
+  if (!is_listable (value) || !may_read (value, value->tensor->count))
+    return NULL;
 
-  if (tensor && tensor->dtype != dtype)
+  guint64 steps = mop_tensor_count_steps ();
+  MopTensor *tensor = value->tensor;
+
+  if (tensor->dtype != dtype)
     tensor = mop_graph_keep (value->node->graph, mop_tensor_cast (tensor, dtype));
-  data = tensor ? mop_tensor_get_data (tensor, NULL) : NULL;
+
+  gconstpointer data = tensor ? mop_tensor_get_data (tensor, NULL) : NULL;
+
   *n = data ? (guint)tensor->count : 0;
+  /* The caller will go through the list too. */
+  pay (value, mop_tensor_count_steps () - steps + *n);
   return data;
 }
 
@@ -75,19 +110,19 @@ mop_value_get_floats (const MopValue *value, MopFloats *floats)
   return floats->at != NULL;
 }
 
-/* Reads in short runs, since most tensors are ruled out by their second element. */
+/* Starts with a short run, since most tensors are ruled out by their second element. */
 static gboolean
 get_uniform (const MopValue *value, MopDType dtype, gpointer number)
 {
-  guint64 run[MOP_SMALL_COUNT], first = 0;
+  guint64 run[2048], first = 0;
 
-  if (!is_readable (value) || value->tensor->count == 0)
+  if (!is_listable (value) || value->tensor->count == 0)
     return FALSE;
-  for (gint64 done = 0; done < value->tensor->count; done += MOP_SMALL_COUNT)
+  for (gint64 done = 0, n; done < value->tensor->count; done += n)
     {
-      gint64 n = MIN (value->tensor->count - done, MOP_SMALL_COUNT);
-
-      if (!mop_tensor_read_as (value->tensor, dtype, done, n, run, NULL))
+      n = MIN (value->tensor->count - done,
+               done > 0 ? (gint64)G_N_ELEMENTS (run) : MOP_SMALL_COUNT);
+      if (!mop_value_read (value, dtype, done, n, run))
         return FALSE;
       first = done == 0 ? run[0] : first;
       for (gint64 i = 0; i < n; i++)

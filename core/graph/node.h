@@ -150,8 +150,11 @@ mop_value_is_constant (const MopValue *value)
 /* Appends "f32[1,?,8]". */
 MOP_API void mop_value_append_type (const MopValue *value, GString *out);
 
-/* Each getter fails for NULL and for contents that are unknown, unreadable or too large. Contents
- * known MOP_FROM_SHAPES count as known. Lists live as long as the graph. */
+/* Each getter fails for NULL and for contents that are unknown, unreadable, too large or past the
+ * budget for folding. Contents known MOP_FROM_SHAPES count as known. Lists live as long as the
+ * graph. */
+MOP_API gboolean mop_value_read (const MopValue *value, MopDType dtype, gint64 first, gint64 count,
+                                 gpointer out);
 MOP_API gboolean mop_value_get_ints (const MopValue *value, MopInts *ints);
 MOP_API gboolean mop_value_get_floats (const MopValue *value, MopFloats *floats);
 /* The number that every element holds, if there is at least one. */

@@ -11,8 +11,9 @@ struct _MopGraph
 
   /* Every pass asks these of every body, so they lie together. */
   gboolean untidy; /* edited since it was last swept and sorted */
+  guint n_live_bodies;
+  MopGraph **live_bodies; /* those that its nodes had when it was last tidy */
   MopOpSet present;
-  GPtrArray *live_bodies; /* in the order of their nodes when it was last tidy, or NULL */
 
   char *name, *source;
   GTree *metadata;
@@ -22,6 +23,8 @@ struct _MopGraph
   GByteArray *ops; /* of the nodes, so that a search for some need not touch the others */
   guint counts[MOP_N_OPS];
   gsize n_values; /* ever made, as the arena keeps the dead ones too */
+
+  gint64 *budget; /* a GAtomicRcBox, shared with its bodies */
 
   /* The arena, and what the things in it refer to. */
   MopArena arena;
@@ -48,6 +51,14 @@ mop_graph_prefetch (const MopGraph *self, guint id)
   for (guint line = 0; line < 4 && id < self->nodes->len; line++)
     __builtin_prefetch ((const char *)self->nodes->pdata[id] + 64 * line);
 }
+
+/* budget.c */
+void mop_graph_open_budget (MopGraph *self);
+/* From now on @self spends from the budget of @outer; or from its own, which is as large. */
+void mop_graph_share_budget (MopGraph *self, const MopGraph *outer);
+void mop_graph_copy_budget (MopGraph *self, const MopGraph *original);
+gboolean mop_graph_has_budget (const MopGraph *self);
+void mop_graph_spend (MopGraph *self, guint64 steps);
 
 /* graph.c */
 gpointer mop_graph_alloc (MopGraph *self, gsize size);

@@ -129,11 +129,13 @@ mop_graph_mark_tidy (MopGraph *self)
   self->untidy = FALSE;
   if (self->bodies->len == 0)
     return;
-  g_clear_pointer (&self->live_bodies, g_ptr_array_unref);
-  self->live_bodies = g_ptr_array_new ();
+
+  /* A body is among these once for each node that was given it. */
+  self->live_bodies = g_renew (MopGraph *, self->live_bodies, self->bodies->len);
+  self->n_live_bodies = 0;
   MOP_FOREACH_NODE (node, self)
     for (guint i = 0; (body = mop_node_get_body (node, i)); i++)
-      g_ptr_array_add (self->live_bodies, body);
+      self->live_bodies[self->n_live_bodies++] = body;
 }
 
 typedef enum

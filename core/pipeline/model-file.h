@@ -155,6 +155,14 @@ MOP_API MopModelFile *mop_graph_get_model_file (MopGraph *self);
 
 /* The file's own contents; NULL for a folder. */
 MOP_API MopStorage *mop_model_file_get_storage (MopModelFile *self);
+
+/**
+ * mop_model_file_get_total_size:
+ * @self: a file
+ *
+ * Returns: the bytes of the file and of the siblings that have been opened through it
+ */
+MOP_API guint64 mop_model_file_get_total_size (MopModelFile *self);
 /* Opens @location, a path that the model gives, from the model's folder (for a folder, itself).
  * One that is absolute or leads out of that folder is refused. Each file is opened once. */
 MOP_API MopStorage *mop_model_file_open (MopModelFile *self, const char *location, GError **error);

@@ -25,8 +25,6 @@ gboolean mop_ledger_claim_output (MopLedger *self, const char *path, const char 
 
 /* Enters every file that the model has opened as an input. */
 gboolean mop_model_file_protect (MopModelFile *self, MopLedger *ledger, GError **error);
-/* The bytes of the model's own file and of those that it has opened or been given. */
-guint64 mop_model_file_get_total_size (MopModelFile *self);
 void mop_graph_set_model_file (MopGraph *graph, MopModelFile *file);
 /* Fails if the constants of @graph are out of all proportion to the files that it came from. */
 gboolean mop_graph_check_growth (MopGraph *graph, GError **error);

@@ -94,6 +94,17 @@ is_root (const Rewriter *r, guint id)
   return id < r->end && mop_op_set_has (&r->run->roots, r->b->graph->ops->data[id]);
 }
 
+/* A pattern first asks for their ops. A node lies just before its first output. */
+static void
+prefetch_operands (const MopNode *node)
+{
+  for (guint i = 0; i < MIN (node->n_inputs, 2); i++)
+    {
+      __builtin_prefetch (mop_input (node, i));
+      __builtin_prefetch ((const MopNode *)mop_input (node, i) - 1);
+    }
+}
+
 static MopNode *
 dequeue (Rewriter *r)
 {
@@ -110,6 +121,8 @@ dequeue (Rewriter *r)
 
       if (is_root (r, id + MOP_LOOKAHEAD))
         mop_graph_prefetch (r->b->graph, id + MOP_LOOKAHEAD);
+      if (is_root (r, id + MOP_LOOKAHEAD / 2))
+        prefetch_operands (r->b->graph->nodes->pdata[id + MOP_LOOKAHEAD / 2]);
       if (is_root (r, id))
         return r->b->graph->nodes->pdata[id];
     }
@@ -232,7 +245,7 @@ tidy (MopGraph *graph, GError **error)
 }
 
 static gboolean
-run_on_nodes (MopPassRun *run, MopGraph *graph, GError **error)
+run_on_graph (MopPassRun *run, MopGraph *graph, GError **error)
 {
   g_autoptr (MopBuilder) b = mop_builder_new (graph);
 
@@ -243,24 +256,51 @@ run_on_nodes (MopPassRun *run, MopGraph *graph, GError **error)
   return mop_builder_finish (b, error);
 }
 
-/* Most passes have nothing to do in most bodies, and find that out without touching a node. */
 static gboolean
-run_on_graph (MopPassRun *run, MopGraph *graph, GError **error)
+may_apply (const MopPassRun *run, MopGraph *graph)
 {
-  const MopPassInfo *pass = run->pass;
+  return (run->pass->function || has_roots (run, graph))
+         && (!run->pass->condition || run->pass->condition (graph));
+}
 
-  if (!tidy (graph, error))
-    return FALSE;
-  for (guint i = 0; graph->live_bodies && i < graph->live_bodies->len; i++)
+/* Each graph comes before its bodies. Going level by level, it is known which will be next, and
+ * there may be more of them than the cache holds. */
+static gboolean
+list_graphs (GPtrArray *graphs, GError **error)
+{
+  for (guint i = 0; i < graphs->len; i++)
     {
-      if (i + 2 < graph->live_bodies->len)
-        __builtin_prefetch (&((MopGraph *)graph->live_bodies->pdata[i + 2])->present);
-      if (!run_on_graph (run, graph->live_bodies->pdata[i], error))
+      MopGraph *graph = graphs->pdata[i];
+
+      if (i + 2 * MOP_LOOKAHEAD < graphs->len)
+        {
+          __builtin_prefetch (&((MopGraph *)graphs->pdata[i + 2 * MOP_LOOKAHEAD])->untidy);
+          __builtin_prefetch (((MopGraph *)graphs->pdata[i + MOP_LOOKAHEAD])->live_bodies);
+        }
+      if (!tidy (graph, error))
+        return FALSE;
+      for (guint k = 0; k < graph->n_live_bodies; k++)
+        g_ptr_array_add (graphs, graph->live_bodies[k]);
+    }
+  return TRUE;
+}
+
+static gboolean
+run_on_all (MopPassRun *run, MopGraph *outermost, GError **error)
+{
+  g_autoptr (GPtrArray) graphs = g_ptr_array_new ();
+
+  g_ptr_array_add (graphs, outermost);
+  if (!list_graphs (graphs, error))
+    return FALSE;
+  for (guint i = graphs->len; i-- > 0;)
+    {
+      if (i >= MOP_LOOKAHEAD)
+        __builtin_prefetch (&((MopGraph *)graphs->pdata[i - MOP_LOOKAHEAD])->present);
+      if (may_apply (run, graphs->pdata[i]) && !run_on_graph (run, graphs->pdata[i], error))
         return FALSE;
     }
-  if ((!pass->function && !has_roots (run, graph)) || (pass->condition && !pass->condition (graph)))
-    return TRUE;
-  return run_on_nodes (run, graph, error);
+  return TRUE;
 }
 
 gboolean
@@ -278,7 +318,7 @@ mop_run_pass (const MopPassInfo *pass, MopGraph *graph, MopPassOptions *options,
   if (g_cancellable_set_error_if_cancelled (run.options->cancellable, error))
     return FALSE;
   if (is_spent (&run)
-      || (compile_rules (&run, error) && run_on_graph (&run, graph, error)
+      || (compile_rules (&run, error) && run_on_all (&run, graph, error)
           && (!run.options->verify || mop_graph_verify (graph, error))))
     return TRUE;
   g_prefix_error (error, "pass '%s': ", pass->name);

@@ -45,7 +45,9 @@ sort_axes (Reader *self)
 static gint64
 plan (Reader *self)
 {
-  gint64 gap = MOP_LAZY (self->source)->scattered ? 0 : MAX_GAP / self->size;
+  const MopLazy *source = MOP_LAZY (self->source);
+  /* What is read in vain at several levels would multiply. */
+  gint64 gap = source->scattered || source->skips ? 0 : MAX_GAP / self->size;
   gint64 total = self->run_length = 1;
 
   self->staged.n = self->box->n;

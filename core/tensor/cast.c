@@ -20,6 +20,7 @@ mop_tensor_read_as (MopTensor *self, MopDType dtype, gint64 first, gint64 count,
   const guint8 *data = mop_lazy_peek (self);
   if (data)
     {
+      mop_lazy_note_read (count);
       mop_convert_elements (self->dtype, data + first * MOP_LAZY (self)->size, dtype, out, count);
       return TRUE;
     }

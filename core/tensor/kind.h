@@ -22,10 +22,11 @@ struct _MopLazy
   const MopLazyKind *kind;
   gpointer data; /* atomic: all the elements, once they are known */
   gatomicrefcount references;
-  guint depth;        /* the longest chain of operands below it */
   guint cost;         /* roughly, the steps that one element passes through */
+  guint16 depth;      /* the longest chain of operands below it */
   guint8 size;        /* of an element in memory */
   guint8 scattered;   /* a run comes from all over its source, so long runs are cheaper */
+  guint8 skips;       /* a read may take in elements that it does not need */
   guint8 from_memory; /* every operand's elements are known */
   guint8 overhead;    /* the bytes per element that a read holds besides its result */
 };
@@ -40,6 +41,9 @@ MopTensor *mop_lazy_use (MopLazy *self, MopTensor *operand);
 void mop_lazy_buffer (MopLazy *self, MopTensor *operand);
 /* Ends a constructor: returns @self, or its elements if it is tiny or has grown too intricate. */
 MopTensor *mop_lazy_finish (MopLazy *self);
+
+/* Adds to mop_tensor_count_steps(). */
+void mop_lazy_note_read (gint64 count);
 
 /* How many of @count elements are best read at a time. */
 static inline gint64

@@ -9,9 +9,25 @@
 /* Up to here, the elements take less room than the expression would. */
 #define MAX_EAGER_COUNT 64
 
+#define STEPS_PER_READ 32
+#define STEPS_PER_KEPT_BYTE 4
+
 #define ALIGN(size) (((size) + 15) & ~(gsize)15)
 
 static const MopLazyKind memory_kind = { 0 };
+static _Thread_local guint64 steps;
+
+guint64
+mop_tensor_count_steps (void)
+{
+  return steps;
+}
+
+void
+mop_lazy_note_read (gint64 count)
+{
+  steps += STEPS_PER_READ + count;
+}
 
 gpointer
 mop_lazy_new (const MopLazyKind *kind, gsize struct_size, MopDType dtype, MopInts shape)
@@ -40,6 +56,7 @@ mop_lazy_use (MopLazy *self, MopTensor *operand)
   self->depth = MAX (self->depth, used->depth + 1);
   self->cost = MAX (self->cost, used->cost + 1);
   self->scattered |= used->scattered;
+  self->skips |= used->skips;
   self->overhead = MAX (self->overhead, used->overhead);
   return mop_tensor_ref (operand);
 }
@@ -142,6 +159,7 @@ mop_tensor_new_blank (MopDType dtype, MopInts shape, gpointer *data)
 
   for (guint i = 0; i < shape.n; i++)
     size *= shape.at[i];
+  steps += STEPS_PER_KEPT_BYTE * size;
 
   MopLazy *self = mop_lazy_new (&memory_kind, ALIGN (sizeof *self) + size, dtype, shape);
   *data = self->data = (char *)self + ALIGN (sizeof *self);
@@ -229,6 +247,7 @@ mop_tensor_read (MopTensor *self, gint64 first, gint64 count, gpointer out, GErr
 
   if (count == 0)
     return TRUE;
+  mop_lazy_note_read (count);
   if (!data)
     return lazy->kind->read (lazy, first, count, out, error);
   memcpy (out, data + first * lazy->size, count * lazy->size);
@@ -254,6 +273,7 @@ mop_tensor_get_data (MopTensor *self, GError **error)
   gpointer data = g_malloc (MAX (self->count * lazy->size, 1));
   gboolean ok = mop_tensor_read (self, 0, self->count, data, error);
 
+  steps += STEPS_PER_KEPT_BYTE * self->count * lazy->size;
   if (!ok || !g_atomic_pointer_compare_and_exchange (&lazy->data, NULL, data))
     g_free (data);
   return ok ? mop_lazy_peek (self) : NULL;

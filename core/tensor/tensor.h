@@ -94,6 +94,9 @@ MOP_API gboolean mop_tensor_read_as (MopTensor *self, MopDType dtype, gint64 fir
 /* All the elements, aligned, computed once and kept as long as the tensor; never NULL on success,
  * even when there are none. For small tensors: past MOP_MAX_COMPUTED_SIZE it fails. */
 MOP_API gconstpointer mop_tensor_get_data (MopTensor *self, GError **error);
+/* The work that this thread has done on tensors so far. A step is one element passing through one
+ * function; a call, and an element that is kept in memory, count as several. */
+MOP_API guint64 mop_tensor_count_steps (void);
 /* Whether a run of it is gathered from many short pieces of a file, as a transposed one's is. */
 MOP_API gboolean mop_tensor_is_scattered (const MopTensor *self);
 

@@ -174,6 +174,19 @@ coalesce (MopBox *box)
     box->axes[n].to = stride;
 }
 
+static gboolean
+has_gaps (const MopBox *box)
+{
+  gint64 distinct = 1, span = 1;
+
+  for (guint i = 0; i < box->n; i++)
+    {
+      distinct *= box->axes[i].from != 0 ? box->axes[i].size : 1;
+      span += (box->axes[i].size - 1) * ABS (box->axes[i].from);
+    }
+  return distinct < span;
+}
+
 static MopTensor *
 view_new (MopTensor *base, gint64 offset, MopBox *box, MopInts shape)
 {
@@ -202,8 +215,11 @@ view_new (MopTensor *base, gint64 offset, MopBox *box, MopInts shape)
 
   if (permutes && MOP_LAZY (base)->scattered)
     self->lazy.cost *= RESCATTER_COST;
-  self->lazy.scattered |=
-      permutes && !mop_lazy_peek (base) && !mop_box_has_long_rows (box, self->lazy.size);
+  if (!mop_lazy_peek (base) && !mop_box_has_long_rows (box, self->lazy.size))
+    {
+      self->lazy.scattered |= permutes;
+      self->lazy.skips |= has_gaps (box);
+    }
   return mop_lazy_finish (&self->lazy);
 }
 

@@ -17,20 +17,21 @@
  * raise GPT-2's perplexity in int4 by a fifth), and a shift would read all the weights twice. */
 #define MAX_UNEVEN_COUNT (1 << 16)
 
-/* What a forward layer gives for an input that holds @vector at every place, shaped as its bias. */
+/* What a forward layer gives for an input that holds @vector at every place, shaped as its bias.
+ * NULL if the weights cannot be read. */
 static MopValue *
 respond (MopBuilder *b, const MopNode *layer, MopValue *vector)
 {
-  MopTensor *terms = mop_layer_scale_weights (b, layer, MOP_INPUT_SIDE, vector)->tensor;
+  MopValue *terms = mop_layer_scale_weights (b, layer, MOP_INPUT_SIDE, vector);
+  gint64 count = mop_input (layer, 1)->tensor->count;
   gboolean is_dense = layer->op == MOP_OP_FullyConnected;
   gint64 sizes[MOP_MAX_RANK], channels = mop_size_of (layer->outputs, is_dense ? -1 : 1);
   MopInts shape = { sizes, is_dense ? 1 : mop_rank (layer->outputs) };
-  g_autofree gfloat *numbers = g_new (gfloat, terms->count);
-  GError *error = NULL;
+  g_autofree gfloat *numbers = g_new (gfloat, count);
 
-  if (!mop_tensor_read (terms, 0, terms->count, numbers, &error))
-    return mop_fail_with (b, error);
-  for (gint64 channel = 0, width = terms->count / channels; channel < channels; channel++)
+  if (!mop_value_read (terms, MOP_F32, 0, count, numbers))
+    return NULL;
+  for (gint64 channel = 0, width = count / channels; channel < channels; channel++)
     {
       gdouble sum = 0;
 
@@ -106,6 +107,8 @@ fold_shift (MopBuilder *b, const MopMatch *m)
 
   MopValue *bias = respond (b, layer, vector), *old = mop_input (layer, 2);
 
+  if (bias == NULL)
+    return mop_decline (m, "the weights cannot be summed");
   if (layer->op != MOP_OP_FullyConnected)
     return mop_add (b, mop_rebuild_with_input (b, layer, 0, x), bias);
   return mop_fully_connected (b, x, mop_input (layer, 1), old ? mop_add (b, old, bias) : bias,

@@ -37,7 +37,7 @@ typedef struct
   MopShape shape;
 } Target;
 
-static MopGraph *read_graph (MopTextReader *reader, guint depth);
+static MopGraph *read_graph (MopTextReader *reader, const Scope *outer);
 
 static gpointer
 keep (Scope *self, gconstpointer data, gsize size)
@@ -90,7 +90,7 @@ read_body (Scope *self)
   if (!mop_lexer_expect (self->lexer, '{'))
     return NULL;
 
-  MopGraph *body = read_graph (self->reader, self->depth + 1);
+  MopGraph *body = read_graph (self->reader, self);
 
   mop_lexer_expect (self->lexer, '}');
   return body;
@@ -469,10 +469,12 @@ read_statement (Scope *self)
 }
 
 static MopGraph *
-read_graph (MopTextReader *reader, guint depth)
+read_graph (MopTextReader *reader, const Scope *outer)
 {
   MopLexer *lexer = &reader->lexer;
-  g_autoptr (MopGraph) graph = mop_graph_new ("");
+  guint depth = outer ? outer->depth + 1 : 0;
+  g_autoptr (MopGraph) graph =
+      outer ? mop_graph_new_body (mop_builder_get_graph (outer->b)) : mop_graph_new (NULL);
   g_autoptr (MopBuilder) b = mop_builder_new (graph);
   g_autoptr (GHashTable) values = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   Scope scope = { reader, lexer, b, values, depth };
@@ -540,7 +542,7 @@ mop_text_parse (const char *text, gsize length, MopTextOpenFunc open, gpointer u
   if (is_label (&lexer->next) && mop_lexer_accept_word (lexer, "weights"))
     reader.weights = weights = open_weights (lexer, open, user_data);
 
-  MopGraph *graph = read_graph (&reader, 0);
+  MopGraph *graph = read_graph (&reader, NULL);
 
   if (graph == NULL)
     g_propagate_error (error, g_steal_pointer (&lexer->error));

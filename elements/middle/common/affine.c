@@ -20,7 +20,7 @@ mop_largest_magnitude (const MopValue *value)
   for (gint64 done = 0, n; done < value->tensor->count; done += n)
     {
       n = MIN (value->tensor->count - done, (gint64)G_N_ELEMENTS (run));
-      if (!mop_tensor_read_as (value->tensor, MOP_F64, done, n, run, NULL))
+      if (!mop_value_read (value, MOP_F64, done, n, run))
         return NAN;
       for (gint64 i = 0; i < n; i++)
         if (isnan (run[i]))

@@ -5,7 +5,7 @@ void
 mop_body_init (MopBody *self, const MopCall *outer, MopCall *inner)
 {
   *self = (MopBody){ outer->body };
-  self->graph = mop_graph_new ("body");
+  self->graph = mop_graph_new_body (outer->body->graph);
   self->b = mop_builder_new (self->graph);
   self->stand_ins = g_hash_table_new (NULL, NULL);
   self->imports = g_ptr_array_new ();

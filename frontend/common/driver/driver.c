@@ -57,6 +57,7 @@ mop_raw_translate (MopRawModel *self, const char *name, GError **error)
   g_autoptr (MopGraph) graph = mop_graph_new (name);
   g_autoptr (MopBuilder) b = mop_builder_new (graph);
 
+  mop_graph_fund (graph, self->file_size);
   mop_raw_graph_forget_plan (self->graph);
   if (self->n_translated == 0)
     self->n_reader_warnings = self->warnings->len;
@@ -103,12 +104,14 @@ finish_graph (MopRawModel *model, MopGraph *graph, GError **error)
 static MopGraph *
 load (const MopFormat *format, MopModelFile *file, const MopRequest *request, GError **error)
 {
-  if (!request->input && !request->input_shape && !request->output && !request->freeze
-      && request->batch == 0)
-    return format->load (file, error);
-  g_set_error (error, MOP_ERROR, MOP_ERROR_USAGE,
-               "the inputs and outputs of a %s model cannot be changed", format->title);
-  return NULL;
+  MopGraph *graph = NULL;
+
+  if (request->input || request->input_shape || request->output || request->freeze
+      || request->batch != 0)
+    mop_misuse (error, "the inputs and outputs of a %s model cannot be changed", format->title);
+  else if ((graph = format->load (file, error)))
+    mop_graph_fund (graph, mop_model_file_get_total_size (file));
+  return graph;
 }
 
 static gboolean
@@ -145,7 +148,10 @@ mop_format_convert (const MopFormat *format, MopModelFile *file, const MopReques
     return load (format, file, request, error);
 
   model = mop_raw_new (format, request);
-  if (!format->read (model, file, error) || !mop_raw_cut (model, error) || !prepare (model, error))
+  if (!format->read (model, file, error))
+    return NULL;
+  model->file_size = mop_model_file_get_total_size (file);
+  if (!mop_raw_cut (model, error) || !prepare (model, error))
     return NULL;
 
   graph = mop_raw_translate_past_forks (model, mop_model_file_get_name (file), &failure);

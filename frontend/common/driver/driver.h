@@ -38,6 +38,7 @@ struct _MopRawModel
   GArray *kept;
   GHashTable *metadata;
   MopRawGraph *graph;
+  guint64 file_size;    /* with its companions */
   guint64 n_nodes;      /* in all graphs */
   guint64 n_translated; /* with each repetition of a function or a body */
   guint depth;          /* of the graphs being translated */

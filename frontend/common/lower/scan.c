@@ -28,7 +28,7 @@ mop_scan_new (MopBuilder *b, MopValue *n_steps)
   MopScan *self = g_new0 (MopScan, 1);
 
   self->outer = b;
-  self->body = mop_graph_new (NULL);
+  self->body = mop_graph_new_body (mop_builder_get_graph (b));
   self->inner = mop_builder_new (self->body);
   self->operands = g_ptr_array_new ();
   self->step = add_parameter (self, mop_cast (b, n_steps, MOP_I64));
