@@ -10,6 +10,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from bench import Options, sections
+from bench.sections.growth import CASES
 from bench.models import NAMES
 
 
@@ -24,6 +25,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
     parser.add_argument("sections", nargs="*", metavar="SECTION", help=f"of: {', '.join(names)}")
     parser.add_argument("--models", metavar="A,B", help="these of the zoo, not a section's own")
+    parser.add_argument("--graphs", metavar="A,B", help="these, or all, for the section growth")
     parser.add_argument("--repeats", type=int, default=5, metavar="N", help="(default: 5)")
     arguments = parser.parse_args()
 
@@ -32,13 +34,17 @@ def main() -> None:
         parser.error(f"no section {', '.join(unknown)}; there are {', '.join(names)}")
     if unknown := set(models) - set(NAMES):
         parser.error(f"no model {', '.join(unknown)}; there are {', '.join(NAMES)}")
+    graphs = arguments.graphs.split(",") if arguments.graphs else []
+    graphs = list(CASES) if graphs == ["all"] else graphs
+    if unknown := set(graphs) - set(CASES):
+        parser.error(f"no graph {', '.join(unknown)}; there are {', '.join(CASES)}")
     if arguments.repeats < 1:
         parser.error("--repeats must be at least 1")
 
     print(describe_machine(), f"Medians of {arguments.repeats} interleaved runs.", flush=True)
     for name in arguments.sections or names:
         section = importlib.import_module(f"bench.sections.{name}")
-        for table in section.run(Options(arguments.repeats, models)):
+        for table in section.run(Options(arguments.repeats, models, graphs)):
             print(f"\n{table}", flush=True)
 
 

@@ -100,6 +100,7 @@ def model_named(name: str) -> Iterator[Model]:
 class Options:
     repeats: int
     chosen: Sequence[str]
+    graphs: Sequence[str] = ()
 
     def models(self, *default: str) -> Iterator[tuple[str, Model]]:
         """Each model that the user chose, or else each of these. It lasts until the next."""

@@ -1,143 +1,107 @@
-"""What ten times the nodes cost, in the shapes of graph that invite a quadratic step."""
+"""What ten times the nodes cost, up to a million, in shapes that invite a quadratic step."""
 
+import resource
+import shlex
+import subprocess
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
-import numpy as np
-import onnx
-from onnx import helper, numpy_helper
+from bench import Options, Table, megabytes, scratch, seconds, times
+from bench.large import formats
+from bench.large.nets import NETS
+from harness import program
 
-from bench import Options, Table, interleave, megabytes, mop_convert, scratch, seconds, times
-
-FEW, MANY = 10_000, 100_000
-SHAPE = [1, 4, 2, 2]
-
-
-class Net:
-    """An ONNX graph of one input, whose methods return the name of what they add."""
-
-    def __init__(self, prefix: str = "v") -> None:
-        self.graph = onnx.GraphProto(name=prefix)
-
-    def op(self, kind: str, *operands: str, name: str = "", **attributes: object) -> str:
-        result = f"{self.graph.name}{len(self.graph.node)}"
-        self.graph.node.append(helper.make_node(kind, operands, [result], name, **attributes))  # type: ignore[arg-type]
-        return result
-
-    def const(self, value: object, dtype: type = np.float32) -> str:
-        name = f"k{len(self.graph.initializer)}"
-        self.graph.initializer.append(numpy_helper.from_array(np.array(value, dtype), name))
-        return name
-
-    def give(self, *names: str) -> onnx.GraphProto:
-        self.graph.output.extend(onnx.ValueInfoProto(name=name) for name in names)
-        return self.graph
+FEW, MANY = 100_000, 1_000_000
+MOST_ROUNDS = 3
+REST = "middle ! back ! irsink location=out.xml"
 
 
-def chain(n: int, step: Callable[[Net, str, int], str]) -> onnx.GraphProto:
-    net, y = Net(), "x"
-    for i in range(n):
-        y = step(net, y, i)
-    return net.give(y)
+@dataclass(frozen=True)
+class Case:
+    write: Callable[[int, Path], Path]
+    """Makes a model of so many nodes in a folder."""
+    pipeline: str = f"parse ! {REST}"
 
 
-def fan(n: int, branch: Callable[[Net, int], str], *, joined: bool = True) -> onnx.GraphProto:
-    net = Net()
-    parts = [branch(net, i) for i in range(n)]
-    return net.give(net.op("Concat", *parts, axis=1)) if joined else net.give(*parts)
+def launch(model: Path, pipeline: str) -> tuple[float, int]:
+    """The seconds of CPU and the peak RSS, which time(1) keeps apart from that of this process."""
+    line = [program("mop-launch"), "filesrc", f"location={model}", "!", *shlex.split(pipeline)]
+    with scratch() as folder:
+        before = resource.getrusage(resource.RUSAGE_CHILDREN)
+        timed = ["/usr/bin/time", "--format=\n%M", *map(str, line)]
+        done = subprocess.run(timed, cwd=folder, capture_output=True, text=True)
+        after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    if done.returncode:
+        raise RuntimeError(f"{shlex.join(timed)} failed:\n{done.stderr}")
+    spent = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+    return spent, int(done.stderr.split()[-1]) * 1024
 
 
-def turn(net: Net, y: str) -> str:
-    return net.op("Transpose", y, perm=[0, 1, 3, 2])
+def write_onnx(name: str, n: int, folder: Path) -> Path:
+    (folder / "net.onnx").write_bytes(NETS[name](n).as_model())
+    return folder / "net.onnx"
 
 
-def choice(net: Net, y: str, depth: int) -> str:
-    then, otherwise = (Net(f"{net.graph.name}{len(net.graph.node)}{side}") for side in "te")
-    inner = choice(then, y, depth - 1) if depth > 1 else then.op("Sin", y)
-    other = otherwise.give(otherwise.op("Cos", y))
-    return net.op("If", "c", then_branch=then.give(inner), else_branch=other)
+def write_ir(name: str, n: int, folder: Path) -> Path:
+    xml = folder / "net.xml"
+    sink = f"irsink location={shlex.quote(str(xml))}"
+    launch(write_onnx(name, n, folder), f"parse ! middle ! back ! {sink}")
+    return xml
 
 
-def piece(net: Net, i: int) -> str:
-    return net.op("Slice", "x", *(net.const([k], np.int64) for k in (i, i + 1, 0)))
+def write_other(name: str, steps: Callable[[int], formats.Steps], n: int, folder: Path) -> Path:
+    return formats.FORMATS[name](steps(n), folder)
 
 
-def split(n: int, branch: Callable[[Net, str], str]) -> onnx.GraphProto:
-    net, parts = Net(), [f"s{i}" for i in range(n)]
-    net.graph.node.append(helper.make_node("Split", [turn(net, "x")], parts, axis=0))
-    return net.give(net.op("Concat", *(branch(net, part) for part in parts), axis=1))
-
-
-def swish(net: Net, y: str) -> str:
-    return net.op("Mul", y, net.op("Sigmoid", y))
-
-
-GRAPHS: dict[str, Callable[[int], onnx.GraphProto]] = {
-    "chain": lambda n: chain(n, lambda net, y, i: net.op("Sin", y)),
-    "chain of no-ops": lambda n: chain(n, lambda net, y, i: net.op("Identity", y)),
-    "chain of scales": lambda n: chain(
-        n, lambda net, y, i: net.op("Mul" if i % 2 else "Add", y, net.const(1 + 1 / (i + 1)))
-    ),
-    "chain of transposes": lambda n: chain(
-        n, lambda net, y, i: net.op("Sin", y) if i % 2 else turn(net, y)
-    ),
-    "chain behind a transpose": lambda n: chain(
-        n, lambda net, y, i: net.op("Sin", y) if 0 < i < n - 1 else turn(net, y)
-    ),
-    "chain of Concats": lambda n: chain(n, lambda net, y, i: net.op("Concat", y, "x", axis=1)),
-    "equal names": lambda n: chain(n, lambda net, y, i: net.op("Sin", y, name="same")),
-    "fan-out to outputs": lambda n: fan(
-        n, lambda net, i: net.op("Elu", "x", alpha=i + 1.0), joined=False
-    ),
-    "equal outputs": lambda n: fan(n, lambda net, i: net.op("Sin", "x"), joined=False),
-    "fan-out to a Concat": lambda n: fan(n, lambda net, i: net.op("Mul", "x", net.const(i + 2))),
-    "Concat of equal nodes": lambda n: fan(n, lambda net, i: net.op("Sin", "x")),
-    "Concat of transposes": lambda n: fan(
-        n // 2, lambda net, i: turn(net, net.op("Elu", "x", alpha=i + 1.0))
-    ),
-    "Concat of products": lambda n: fan(
-        n, lambda net, i: net.op("MatMul", "x", net.const([[i, 1], [2, 3]]))
-    ),
-    "Concat of slices": lambda n: fan(n // 4, piece),
-    "Concat of constants": lambda n: fan(n, lambda net, i: net.const(np.full(SHAPE, i))),
-    "many constants": lambda n: chain(
-        n, lambda net, y, i: net.op("Pow", y, net.const(np.arange(16).reshape(SHAPE) + i))
-    ),
-    "Split to transposes": lambda n: split(n, turn),
-    "Split to a Concat": lambda n: split(n, lambda net, y: net.op("Relu", y)),
-    "Split to no-ops": lambda n: split(n, lambda net, y: net.op("Mul", y, net.const(1))),
-    "Split to fusions": lambda n: split(n // 2, swish),
-    "Split to Concats": lambda n: split(n, lambda net, y: net.op("Concat", y, y, axis=1)),
-    "Split to round trips": lambda n: split(n // 2, lambda net, y: turn(net, turn(net, y))),
-    "Split to reshapes": lambda n: split(
-        n // 2, lambda net, y: net.op("Reshape", y, net.op("Shape", y))
-    ),
-    "nested bodies": lambda n: chain(n // 16, lambda net, y, i: choice(net, y, 8)),
+PIPELINES = {
+    "compress": "parse ! middle ! back ! compress type=f16 ! irsink location=out.xml",
+    "tee": f"parse ! tee name=t t. ! middle ! fakesink t. ! {REST}",
+    "textsink": "parse ! textsink location=out.mop",
+    "dotsink": "parse ! dotsink location=out.dot",
+    "summarysink": "parse ! summarysink",
 }
+SHAPES = {"chain": formats.chain, "fan-out": formats.fan_out}
+CASES = {name: Case(partial(write_onnx, name)) for name in NETS}
+for shape, make in SHAPES.items():
+    CASES[f"ir:{shape}"] = Case(partial(write_ir, shape))
+    CASES |= {f"{f}:{shape}": Case(partial(write_other, f, make)) for f in formats.FORMATS}
+    CASES |= {f"{p}:{shape}": Case(CASES[shape].write, line) for p, line in PIPELINES.items()}
+CASES["cut:chain"] = Case(CASES["chain"].write, f"parse input=v10 ! {REST}")
 
-
-def write(body: onnx.GraphProto, path: Path) -> Path:
-    body.input.append(helper.make_tensor_value_info("x", onnx.TensorProto.FLOAT, ["N", *SHAPE[1:]]))
-    body.input.append(helper.make_tensor_value_info("c", onnx.TensorProto.BOOL, []))
-    onnx.save(helper.make_model(body, opset_imports=[helper.make_opsetid("", 17)]), path)
-    return path
+USUAL = [
+    "chain",
+    "chain-of-convolutions",
+    "chain-of-shapes",
+    "fan-out",
+    "concat-of-transposes",
+    "split-to-a-concat",
+    "many-constants",
+    "constant-concats",
+    "equal-names",
+    "many-outputs",
+    "many-functions",
+    "nested-bodies",
+    "tf:chain",
+    "tflite:fan-out",
+    "caffe:chain",
+    "text:fan-out",
+    "compress:fan-out",
+    "tee:chain",
+]
 
 
 def run(options: Options) -> Iterator[Table]:
+    rounds = min(options.repeats, MOST_ROUNDS)
     header = ["Graph", f"{FEW:,} nodes", f"{MANY:,} nodes", "Time", "Peak RSS", "Memory"]
-    table = Table("Ten times the nodes", header)
-    for name, make in GRAPHS.items():
-        with scratch() as folder:
-            commands = {
-                str(n): mop_convert(write(make(n), folder / f"{n}.onnx")) for n in (FEW, MANY)
-            }
-            few, many = interleave(commands, options.repeats).values()
-        table.add(
-            name,
-            seconds(few.seconds),
-            seconds(many.seconds),
-            times(many.seconds / few.seconds),
-            megabytes(many.peak_rss),
-            times(many.peak_rss / few.peak_rss),
-        )
+    table = Table("Ten times the nodes", header, note=f"CPU time, the best of {rounds}.")
+    for name in options.graphs or USUAL:
+        case = CASES[name]
+        with scratch() as small, scratch() as large:
+            models = case.write(FEW, small), case.write(MANY, large)
+            runs = [[launch(model, case.pipeline) for model in models] for _ in range(rounds)]
+        (few, few_rss), (many, many_rss) = map(min, zip(*runs, strict=True))
+        sizes = megabytes(many_rss), times(many_rss / few_rss)
+        table.add(name, seconds(few), seconds(many), times(many / few), *sizes)
     yield table
