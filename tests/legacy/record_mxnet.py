@@ -313,6 +313,18 @@ def detection() -> None:
     case(moved, x=maps, z=regions, w=(2, 2, 2, 2))
 
 
+def edges() -> None:
+    halves = floats([0, 0.9, 0, 0, 1, 1], [0, 0.8, 0, 0, 1, 2], [0, 0.7, 5, 5, 6, 6])
+    case(s.Group([s.contrib.box_nms(x, overlap_thresh=share) for share in (0, 0.5)]), x=halves)
+    case(x % z, x=floats(-3, 5, 1), z=floats(2, -3, 0))
+    case(s.Cast(s.Cast(x, "int32"), "uint8"), x=floats(300, -1))
+    case(s.mean(x, axis=(0, 1, 2), exclude=True))
+    case(s.contrib.BilinearResize2D(x, height=3, width=4, scale_width=2), x=(1, 1, 5, 5))
+    late = {"kernel": (2, 2), "pool_type": "avg", "pooling_convention": "full"}
+    case(s.Pooling(x, stride=(3, 3), **late), x=(1, 1, 6, 6))
+    case(s.Pooling(x, stride=(2, 2), pad=(1, 1), count_include_pad=False, **late), x=(1, 1, 5, 5))
+
+
 def export(name: str, block: mx.gluon.HybridBlock, data: np.ndarray) -> None:
     block.initialize(mx.init.Uniform(1))
     block.hybridize()
@@ -366,7 +378,9 @@ def run_apart(*families: Callable[[], None], mkldnn: bool) -> dict[str, bytes]:
 
 def main() -> None:
     # MXNet's own kernels cover more settings than MKL-DNN's, but its RNN does not run without them.
-    made = run_apart(arithmetic, generating, layers, windows, shaping, detection, mkldnn=False)
+    made = run_apart(
+        arithmetic, generating, layers, windows, shaping, detection, edges, mkldnn=False
+    )
     made |= run_apart(recurrent, files, mkldnn=True)
     with zipfile.ZipFile(Path(__file__).with_name("mxnet.zip"), "w") as archive:
         for path, contents in made.items():

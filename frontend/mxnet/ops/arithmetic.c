@@ -1,15 +1,18 @@
 /* Elementwise ops, reductions and products. */
 #include "frontend/mxnet/mxnet.h"
 
-/* Comparisons give 0 and 1 in the type of their operands. */
+/* Comparisons give 0 and 1 in the type of their operands. The remainder of a division by 0 is 0. */
 static MopValue *
 combine (MopBuilder *b, MopOp op, MopValue *x, MopValue *y)
 {
   gboolean logical = op == MOP_OP_LogicalAnd || op == MOP_OP_LogicalOr || op == MOP_OP_LogicalXor;
   MopValue *operands[] = { logical ? mop_lower_cast (b, x, MOP_BOOLEAN) : x,
                            logical ? mop_lower_cast (b, y, MOP_BOOLEAN) : y };
+  MopValue *result = mop_cast (b, mop_build (b, op, operands, 2, NULL), x->dtype);
 
-  return mop_cast (b, mop_build (b, op, operands, 2, NULL), x->dtype);
+  if (op == MOP_OP_FloorMod)
+    result = mop_select (b, mop_equal (b, y, mop_scalar_like (b, y, 0)), y, result);
+  return result;
 }
 
 static MopValue *
@@ -103,6 +106,8 @@ reduce (MopBuilder *b, MopCall *call, MopOp op)
   MopValue *x = mop_arg (call, 0), *operands[] = { x, get_reduced_axes (b, call, x) };
   MopReduceAttrs attrs = { mop_get_bool (call, "keepdims", FALSE) };
 
+  if (mop_rank (x) > 0 && mop_size_of (operands[1], 0) == 0)
+    return x;
   return mop_mxnet_no_scalar (b, mop_build (b, op, operands, 2, &attrs));
 }
 

@@ -81,6 +81,24 @@ translate_deformable_convolution (MopBuilder *b, MopCall *call)
       mop_get_int (call, "num_deformable_group", 1), !modulated, &spec);
 }
 
+/* Whether rounding up can add a window with nothing to average, to which MXNet gives 0. */
+static gboolean
+may_average_nothing (const MopPoolSpec *spec)
+{
+  const MopWindow *w = &spec->window;
+
+  if (spec->kind != MOP_POOL_AVERAGE || spec->rounding != MOP_ROUNDING_CEIL)
+    return FALSE;
+  for (guint i = 0; i < spec->kernel.n; i++)
+    {
+      gint64 pad = i < w->pads_end.n && !spec->count_padding ? w->pads_end.at[i] : 0;
+
+      if ((i < w->strides.n ? w->strides.at[i] : 1) > spec->kernel.at[i] - MAX (pad, 0))
+        return TRUE;
+    }
+  return FALSE;
+}
+
 static MopValue *
 translate_pooling (MopBuilder *b, MopCall *call)
 {
@@ -102,7 +120,12 @@ translate_pooling (MopBuilder *b, MopCall *call)
     return mop_lower_pool (b, mop_arg (call, 0), &spec);
 
   spec.kernel = mop_mxnet_need_sizes (call, "kernel", 0);
-  return mop_lower_pool (b, mop_arg (call, 0), &spec);
+
+  MopValue *y = mop_lower_pool (b, mop_arg (call, 0), &spec);
+
+  return may_average_nothing (&spec)
+             ? mop_select (b, mop_is_nan (b, y), mop_scalar_like (b, y, 0), y)
+             : y;
 }
 
 static MopValue *
@@ -158,7 +181,8 @@ get_resized (MopBuilder *b, MopCall *call, gint64 axis, const char *size, const 
   MopValue *given = MOP_VECTOR (b, mop_get_int (call, size, 1));
   MopValue *own = mop_cast (b, mop_sizes (b, mop_arg (call, 0), MOP_INTS (axis)), MOP_F32);
 
-  if (!mop_has_attr (call, scale))
+  /* Without a scale for the height, MXNet ignores that for the width. */
+  if (!mop_has_attr (call, scale) || !mop_has_attr (call, "scale_height"))
     return given;
   return mop_cast (b, mop_affine (b, own, mop_need_float (call, scale), 0), MOP_I64);
 }
