@@ -125,6 +125,8 @@ def add_activations() -> None:
     one("MVN")
     one("MVN", "across_channels: true eps: 0.1")
     one("MVN", "normalize_variance: false")
+    for shape in (2, 3), (2, 3, 4):
+        one("MVN", x=shape)
     for settings in ("", "operation: PROD", "operation: 2", "coeff: 1 coeff: -1 coeff: 0.5"):
         one("Eltwise", settings, x=(2, 3), z=(2, 3), w=(2, 3))
     one("ReLU6", judge="opencv", x=floats([-1, 3, 7]))
@@ -301,6 +303,8 @@ def add_detection() -> None:
     )
     clustered = f"width: [4, 9] height: [6, 3] flip: false clip: false step: 8 {variances}"
     one("PriorBoxClustered", clustered, judge="mo", x=grid, z=image)
+    dense = f"fixed_size: [8, 16] density: [2, 1] step: 8 {variances}"
+    one("PriorBox", dense, judge="mo", x=grid, z=image)
 
     corners = positive(8, 2) / 2
     boxes = np.concatenate([corners, corners + 0.4], 1).ravel()

@@ -158,12 +158,15 @@ translate_lrn (MopBuilder *b, MopCall *call)
   return mop_lower_lrn (b, mop_caffe_bottom (call, 0), &spec);
 }
 
+/* The result has four axes, even if the bottom has fewer. */
 static MopValue *
 translate_mvn (MopBuilder *b, MopCall *call)
 {
-  MopValue *x = mop_caffe_bottom (call, 0);
-  MopValue *axes = mop_axes_from (b, x, mop_get_bool (call, "across_channels", FALSE) ? 1 : 2);
+  MopValue *x = mop_caffe_bottom (call, 0), *axes;
 
+  if (mop_rank (x) >= 0 && mop_rank (x) < 4)
+    x = mop_unsqueeze (b, x, mop_axis_range (b, mop_rank (x), 4));
+  axes = mop_axes_from (b, x, mop_get_bool (call, "across_channels", FALSE) ? 1 : 2);
   return mop_mvn (b, x, axes, mop_get_bool (call, "normalize_variance", TRUE),
                   mop_get_float (call, "eps", 1e-9), MOP_EPS_OUTSIDE_SQRT);
 }

@@ -78,6 +78,35 @@ get_image_size (MopBuilder *b, MopCall *call)
                          : mop_sizes (b, mop_caffe_bottom (call, 1), MOP_INTS (2, 3));
 }
 
+/* The forks for face detection spread several boxes of a fixed size over each cell. */
+static MopValue *
+dense_priors (MopBuilder *b, MopCall *call, MopValue *const *sizes, MopFloats variances)
+{
+  gdouble step = mop_get_float (call, "step", 0);
+  MopPriorBoxAttrs attrs = {
+    .min_size = mop_get_floats (call, "min_size"),
+    .max_size = mop_get_floats (call, "max_size"),
+    .aspect_ratio = mop_get_floats (call, "aspect_ratio"),
+    .density = mop_get_floats (call, "density"),
+    .fixed_ratio = mop_get_floats (call, "fixed_ratio"),
+    .fixed_size = mop_get_floats (call, "fixed_size"),
+    .clip = mop_get_bool (call, "clip", FALSE),
+    .flip = mop_get_bool (call, "flip", TRUE),
+    .step = step,
+    .offset = mop_get_float (call, "offset", 0.5),
+    .variance = variances,
+    .scale_all_sizes = TRUE,
+    .min_max_aspect_ratios_order = TRUE,
+  };
+
+  if (attrs.density.n != attrs.fixed_size.n)
+    return mop_fail (b, "it has %u of density for %u of fixed_size", attrs.density.n,
+                     attrs.fixed_size.n);
+  if (attrs.min_size.n > 0 || (step == 0 && attrs.offset != 0.5))
+    return mop_refuse (b, "with a fixed_size, it takes no min_size, and an offset needs a step");
+  return mop_build (b, MOP_OP_PriorBox, sizes, 2, &attrs);
+}
+
 /* The IR's PriorBox has one step for both axes and drops the offset when it has none, so the boxes
  * are spelled out for PriorBoxClustered. */
 static MopValue *
@@ -88,18 +117,21 @@ translate_prior_box (MopBuilder *b, MopCall *call)
   MopFloats given = mop_get_floats (call, "variance");
   gdouble step = mop_get_float (call, "step", 0), variances[4];
   gboolean clustered = mop_has_attr (call, "width");
-  MopValue *priors;
+  MopValue *grid = mop_sizes (b, mop_caffe_bottom (call, 0), MOP_INTS (2, 3));
+  MopValue *sizes[] = { grid, get_image_size (b, call) }, *priors;
 
   if (given.n > 1 && given.n != 4)
     return mop_fail (b, "it has %u of variance, not one or four", given.n);
   for (guint i = 0; i < 4; i++)
     variances[i] = given.n > 0 ? given.at[i % given.n] : 0.1;
+  if (mop_has_attr (call, "fixed_size"))
+    return mop_add_axes (b, dense_priors (b, call, sizes, (MopFloats){ variances, 4 }),
+                         MOP_INTS (0));
   if (!clustered)
     list_boxes (call, &(Boxes){ widths, heights });
 
   priors = mop_prior_box_clustered (
-      b, mop_sizes (b, mop_caffe_bottom (call, 0), MOP_INTS (2, 3)), get_image_size (b, call),
-      clustered ? mop_get_floats (call, "width") : floats_of (widths),
+      b, sizes[0], sizes[1], clustered ? mop_get_floats (call, "width") : floats_of (widths),
       clustered ? mop_get_floats (call, "height") : floats_of (heights),
       mop_get_bool (call, "clip", FALSE), 0, mop_get_float (call, "step_w", step),
       mop_get_float (call, "step_h", step), mop_get_float (call, "offset", 0.5),
