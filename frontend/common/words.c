@@ -2,6 +2,17 @@
 
 #include "frontend/common/proto/text.h"
 
+gboolean
+mop_is_among (const char *word, const char *list)
+{
+  gsize length = strlen (word);
+
+  for (const char *at = list; length > 0 && (at = strstr (at, word)); at += length)
+    if ((at == list || at[-1] == ' ') && (at[length] == ' ' || at[length] == '\0'))
+      return TRUE;
+  return FALSE;
+}
+
 static gboolean
 to_int (const char *word, gint64 *value)
 {

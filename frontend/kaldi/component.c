@@ -4,29 +4,23 @@
 
 /* The binary form does not tell integers from floats, nor from lists. Any other field is a float.
  */
-static const char *const integer_fields[] = {
-  "*Dim",        "Num*",         "*Step",
-  "*Stride",     "*Size",        "Height*",
-  "LeftContext", "RightContext", "InputVectorization",
-  "InputPeriod", "OutputPeriod", NULL,
-};
-static const char *const float_fields[] = {
-  "NumSamplesHistory", "NumMinibatchesHistory", "NumDims*", "NumElements*", "NumSelfRepaired",
-  "NumBackpropped",    "NumZeroingBoundaries",  NULL
-};
-static const char *const list_fields[] = {
-  "ColumnMap", "Context", "Reorder", "RequiredTimeOffsets", "Sizes", "TimeOffsets", NULL
-};
+static const char *const integer_patterns[] = { "*Dim",    "Num*",  "*Step",
+                                                "*Stride", "*Size", "Height*" };
+#define INTEGER_FIELDS "LeftContext RightContext InputVectorization InputPeriod OutputPeriod"
+#define FLOAT_FIELDS                                                                               \
+  "NumSamplesHistory NumMinibatchesHistory NumSelfRepaired NumBackpropped NumZeroingBoundaries"
+#define LIST_FIELDS "ColumnMap Context Reorder RequiredTimeOffsets Sizes TimeOffsets"
 
 static gboolean
-is_among (const char *name, const char *const *patterns)
+holds_integer (const char *name)
 {
-  for (; *patterns; patterns++)
-    if (**patterns == '*'
-            ? g_str_has_suffix (name, *patterns + 1)
-            : strncmp (name, *patterns, strcspn (*patterns, "*") + !strchr (*patterns, '*')) == 0)
+  if (mop_is_among (name, FLOAT_FIELDS) || g_str_has_prefix (name, "NumDims")
+      || g_str_has_prefix (name, "NumElements"))
+    return FALSE;
+  for (guint i = 0; i < G_N_ELEMENTS (integer_patterns); i++)
+    if (g_pattern_match_simple (integer_patterns[i], name))
       return TRUE;
-  return FALSE;
+  return mop_is_among (name, INTEGER_FIELDS);
 }
 
 static void
@@ -34,7 +28,7 @@ read_numbers (MopKaldiNet *net, const char *name, MopRawAttr **attrs)
 {
   MopKaldiStream *stream = net->stream;
 
-  if (is_among (name, integer_fields) && !is_among (name, float_fields))
+  if (holds_integer (name))
     mop_raw_add_ints (net->model, attrs, name, MOP_INTS (mop_kaldi_read_int (stream)));
   else
     mop_raw_add_floats (net->model, attrs, name, MOP_FLOATS (mop_kaldi_read_float (stream)));
@@ -55,7 +49,7 @@ mop_kaldi_read_field (MopKaldiNet *net, const char *type, const char *name, MopR
   if (next == MOP_KALDI_TOKEN || next == MOP_KALDI_TRUTH)
     mop_raw_add_ints (net->model, attrs, name,
                       MOP_INTS (next == MOP_KALDI_TOKEN || mop_kaldi_read_truth (stream)));
-  else if (is_pairs || g_strv_contains (list_fields, name))
+  else if (is_pairs || mop_is_among (name, LIST_FIELDS))
     mop_raw_add_ints (net->model, attrs, name, mop_kaldi_read_ints (stream, is_pairs ? 2 : 1));
   else if (next != MOP_KALDI_ARRAY)
     read_numbers (net, name, attrs);

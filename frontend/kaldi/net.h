@@ -7,6 +7,8 @@
 #pragma once
 
 #include "frontend/common/format.h"
+#include "frontend/common/lower/flatten.h"
+#include "frontend/common/words.h"
 #include "frontend/kaldi/stream.h"
 
 /* The most frames that an edge, or all the edges on a path, may reach across. */
@@ -132,6 +134,5 @@ MopValue *mop_kaldi_vector (MopCall *call, const char *name);
 MopValue *mop_kaldi_affine (MopBuilder *b, MopValue *x, MopValue *weights, MopValue *bias);
 /* [frames, ...] as [frames, @sizes...], in which one may be -1. */
 MopValue *mop_kaldi_rows (MopBuilder *b, MopValue *x, MopInts sizes);
-MopValue *mop_kaldi_flatten (MopBuilder *b, MopValue *x);
 /* Applies the reduction @op, and drops @axis. */
 MopValue *mop_kaldi_reduce (MopBuilder *b, MopOp op, MopValue *x, gint64 axis);

@@ -51,8 +51,7 @@ read_data (MopKaldiNet *net, MopKaldiComponent *component)
   guint n_arrays = 0;
   MopTensor *array;
 
-  if (g_strv_contains ((const char *const[]){ "BlockSoftmax", "Copy", "Splice", NULL },
-                       component->type))
+  if (mop_is_among (component->type, "BlockSoftmax Copy Splice"))
     mop_raw_add_ints (net->model, &component->attrs, "List", mop_kaldi_read_ints (stream, 1));
   for (;;)
     if (mop_kaldi_peek (stream) == MOP_KALDI_ARRAY && (array = mop_kaldi_read_array (stream)))

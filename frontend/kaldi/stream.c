@@ -1,6 +1,7 @@
 #include "frontend/kaldi/stream.h"
 
-#define WINDOW_SIZE 4096
+#include "frontend/common/pages.h"
+
 #define LONGEST_WORD 1024
 #define LONGEST_LINE (1 << 20)
 #define END_OF_FILE (-1)
@@ -13,18 +14,12 @@ typedef struct
 struct _MopKaldiStream
 {
   MopRawModel *model;
-  MopStorage *storage;
-  guint64 size;
+  MopPages file;
   gboolean binary;
-  GError *error;
 
   Place place, start; /* of what comes next, and of what was last read */
   const char *token;  /* the last one, for messages */
   char word[LONGEST_WORD + 1];
-
-  guint64 window_offset;
-  gsize window_size;
-  guint8 window[WINDOW_SIZE];
 };
 
 /* Bytes */
@@ -32,16 +27,8 @@ struct _MopKaldiStream
 static gint
 byte_at (MopKaldiStream *self, guint64 offset)
 {
-  if (self->error || offset >= self->size)
-    return END_OF_FILE;
-  if (offset - self->window_offset >= self->window_size)
-    {
-      self->window_offset = offset;
-      self->window_size = MIN (WINDOW_SIZE, self->size - offset);
-      if (!mop_storage_read (self->storage, offset, self->window_size, self->window, &self->error))
-        return END_OF_FILE;
-    }
-  return self->window[offset - self->window_offset];
+  return self->file.error || offset >= self->file.size ? END_OF_FILE
+                                                       : mop_pages_get_byte (&self->file, offset);
 }
 
 static gint
@@ -100,8 +87,7 @@ mop_kaldi_stream_new (MopRawModel *model, MopStorage *storage)
   MopKaldiStream *self = g_new0 (MopKaldiStream, 1);
 
   self->model = model;
-  self->storage = storage;
-  self->size = mop_storage_get_size (storage);
+  mop_pages_init (&self->file, storage);
   self->binary = starts_with (self, "\0B", 2);
   self->place.offset = self->binary ? 2 : starts_with (self, "\xef\xbb\xbf", 3) ? 3 : 0;
   self->place.line_start = self->place.offset;
@@ -112,7 +98,7 @@ mop_kaldi_stream_new (MopRawModel *model, MopStorage *storage)
 void
 mop_kaldi_stream_free (MopKaldiStream *self)
 {
-  g_clear_error (&self->error);
+  mop_pages_clear (&self->file);
   g_free (self);
 }
 
@@ -121,15 +107,13 @@ mop_kaldi_stream_free (MopKaldiStream *self)
 gboolean
 mop_kaldi_stream_is_ok (MopKaldiStream *self)
 {
-  return !self->error;
+  return !self->file.error;
 }
 
 gboolean
 mop_kaldi_stream_check (MopKaldiStream *self, GError **error)
 {
-  if (self->error)
-    g_propagate_error (error, g_error_copy (self->error));
-  return !self->error;
+  return mop_pages_check (&self->file, error);
 }
 
 void
@@ -137,23 +121,24 @@ mop_kaldi_stream_fail (MopKaldiStream *self, MopError code, const char *format, 
 {
   va_list arguments;
 
-  if (self->error)
+  if (self->file.error)
     return;
   va_start (arguments, format);
-  self->error = g_error_new_valist (MOP_ERROR, code, format, arguments);
+  self->file.error = g_error_new_valist (MOP_ERROR, code, format, arguments);
   va_end (arguments);
   if (self->binary)
-    g_prefix_error (&self->error, "at byte %" G_GUINT64_FORMAT ", after %s: ", self->start.offset,
+    g_prefix_error (&self->file.error,
+                    "at byte %" G_GUINT64_FORMAT ", after %s: ", self->start.offset,
                     self->token ? self->token : "the header");
   else
-    g_prefix_error (&self->error, "line %" G_GUINT64_FORMAT ", column %" G_GUINT64_FORMAT ": ",
+    g_prefix_error (&self->file.error, "line %" G_GUINT64_FORMAT ", column %" G_GUINT64_FORMAT ": ",
                     self->start.line, self->start.offset - self->start.line_start + 1);
 }
 
 static void
 fail_expecting (MopKaldiStream *self, const char *wanted, const char *found)
 {
-  if (self->start.offset >= self->size)
+  if (self->start.offset >= self->file.size)
     mop_kaldi_stream_fail (self, MOP_ERROR_INVALID, "the file ends where %s should be", wanted);
   else if (found && g_str_is_ascii (found) && g_ascii_isprint (*found))
     mop_kaldi_stream_fail (self, MOP_ERROR_INVALID, "expected %s, not '%.40s'", wanted, found);
@@ -266,11 +251,11 @@ read_bits (MopKaldiStream *self, guint size)
 {
   guint64 bits = 0;
 
-  if (size > self->size - self->place.offset)
+  if (size > self->file.size - self->place.offset)
     mop_kaldi_stream_fail (self, MOP_ERROR_INVALID, "the file ends inside a number");
   for (guint i = 0; i < size; i++)
     bits |= (guint64)(guint8)read_byte (self) << 8 * i;
-  return self->error ? 0 : bits;
+  return self->file.error ? 0 : bits;
 }
 
 /* A binary number starts with its size. */
@@ -283,7 +268,7 @@ read_size (MopKaldiStream *self, guint largest)
 
   if (size != sizeof (gint32) && size != (gint)largest)
     fail_expecting (self, "a number", NULL);
-  return self->error ? 0 : size;
+  return self->file.error ? 0 : size;
 }
 
 static gint64
@@ -343,7 +328,7 @@ mop_kaldi_read_truth (MopKaldiStream *self)
 static gboolean
 has_entry (MopKaldiStream *self)
 {
-  return !g_str_equal (next_word (self), "]") && !self->error;
+  return !g_str_equal (next_word (self), "]") && !self->file.error;
 }
 
 MopInts
@@ -352,7 +337,7 @@ mop_kaldi_read_ints (MopKaldiStream *self, guint width)
   g_autoptr (GArray) list = g_array_new (FALSE, FALSE, sizeof (gint64));
 
   if (self->binary)
-    for (gint64 left = mop_kaldi_read_int (self) * width; left > 0 && !self->error; left--)
+    for (gint64 left = mop_kaldi_read_int (self) * width; left > 0 && !self->file.error; left--)
       g_array_append_vals (list, &(gint64){ (gint32)read_bits (self, sizeof (gint32)) }, 1);
   else
     for (mop_kaldi_expect (self, "["); has_entry (self);)
@@ -361,10 +346,10 @@ mop_kaldi_read_ints (MopKaldiStream *self, guint width)
 
         if (g_strv_length (parts) != width)
           fail_expecting (self, width == 1 ? "an integer" : "a pair of integers", self->word);
-        for (guint i = 0; i < width && !self->error; i++)
+        for (guint i = 0; i < width && !self->file.error; i++)
           g_array_append_vals (list, &(gint64){ parse_int (self, parts[i]) }, 1);
       }
-  return self->error
+  return self->file.error
              ? MOP_NO_INTS
              : (MopInts){ mop_raw_memdup (self->model, list->data, list->len * sizeof (gint64)),
                           list->len };
@@ -376,7 +361,7 @@ store (MopKaldiStream *self, MopDType dtype, MopInts shape, MopStorage *storage,
 {
   g_autoptr (GError) error = NULL;
   g_autoptr (MopTensor) tensor =
-      self->error ? NULL : mop_tensor_new_stored (dtype, shape, storage, offset, size, &error);
+      self->file.error ? NULL : mop_tensor_new_stored (dtype, shape, storage, offset, size, &error);
 
   if (error)
     mop_kaldi_stream_fail (self, MOP_ERROR_INVALID, "%s", error->message);
@@ -397,8 +382,8 @@ read_binary_array (MopKaldiStream *self)
   for (guint i = 0; i < shape.n; i++)
     size *= sizes[i] = mop_kaldi_read_int (self);
   offset = self->place.offset;
-  self->place.offset += MIN (size, self->size - offset);
-  return store (self, dtype, shape, self->storage, offset, size);
+  self->place.offset += MIN (size, self->file.size - offset);
+  return store (self, dtype, shape, self->file.storage, offset, size);
 }
 
 /* Each line holds a row. */
@@ -426,7 +411,7 @@ read_text_array (MopKaldiStream *self)
   g_autoptr (GBytes) bytes =
       g_bytes_new_take (g_realloc (data, count * sizeof (gfloat)), count * sizeof (gfloat));
   g_autoptr (MopStorage) storage =
-      mop_storage_new_for_bytes (mop_storage_get_name (self->storage), bytes);
+      mop_storage_new_for_bytes (mop_storage_get_name (self->file.storage), bytes);
 
   return store (self, MOP_F32, n_rows > 1 ? MOP_INTS (n_rows, width) : MOP_INTS (count), storage, 0,
                 count * sizeof (gfloat));

@@ -1,4 +1,5 @@
 /* A symbol says nothing of its inputs, so their ranks are worked out backwards from their users. */
+#include "frontend/common/words.h"
 #include "frontend/mxnet/reader.h"
 
 typedef struct
@@ -26,22 +27,16 @@ get_number (const MopRawNode *node, const char *name, gint64 fallback)
 }
 
 static gboolean
-is_one_of (const MopRawNode *node, const char *const *ops)
-{
-  return g_strv_contains (ops, node->op);
-}
-#define IS_ONE_OF(node, ...) is_one_of ((node), (const char *const[]){ __VA_ARGS__, NULL })
-
-static gboolean
 keeps_shape (const MopRawNode *node, guint index)
 {
   return g_str_has_suffix (node->op, "_scalar") || g_str_has_prefix (node->op, "elemwise_")
          || (g_str_has_prefix (node->op, "broadcast_") && index == 0)
-         || IS_ONE_OF (node, "add_n", "_maximum", "_minimum")
+         || mop_is_among (node->op, "add_n _maximum _minimum")
          || (index == 0
-             && IS_ONE_OF (node, "Activation", "BatchNorm", "BlockGrad", "Cast", "Dropout",
-                           "InstanceNorm", "L2Normalization", "LayerNorm", "LeakyReLU", "_copy",
-                           "amp_cast", "clip", "relu", "sigmoid", "tanh"));
+             && mop_is_among (node->op,
+                              "Activation BatchNorm BlockGrad Cast Dropout InstanceNorm "
+                              "L2Normalization LayerNorm LeakyReLU _copy amp_cast clip relu "
+                              "sigmoid tanh"));
 }
 
 static Hint
@@ -70,34 +65,34 @@ imply (const MopRawNode *node, guint index, Hint output)
 {
   if (keeps_shape (node, index))
     {
-      if (IS_ONE_OF (node, "Cast", "amp_cast"))
+      if (mop_is_among (node->op, "Cast amp_cast"))
         output.weights = NULL;
       return output;
     }
-  if (IS_ONE_OF (node, "Concat", "SwapAxis", "slice", "slice_axis")
-      || (IS_ONE_OF (node, "SliceChannel") && !get_number (node, "squeeze_axis", FALSE)))
+  if (mop_is_among (node->op, "Concat SwapAxis slice slice_axis")
+      || (mop_is_among (node->op, "SliceChannel") && !get_number (node, "squeeze_axis", FALSE)))
     return (Hint){ .rank = output.is_guess ? 0 : output.rank, .weights = output.weights };
-  if (IS_ONE_OF (node, "RNN"))
+  if (mop_is_among (node->op, "RNN"))
     return (Hint){ .rank = index == 1 ? 1 : 3 };
-  if (IS_ONE_OF (node, "ROIPooling", "_contrib_PSROIPooling", "_contrib_ROIAlign"))
+  if (mop_is_among (node->op, "ROIPooling _contrib_PSROIPooling _contrib_ROIAlign"))
     return (Hint){ .rank = index == 0 ? 4 : 2 };
-  if (IS_ONE_OF (node, "_contrib_Proposal", "proposal"))
+  if (mop_is_among (node->op, "_contrib_Proposal proposal"))
     return (Hint){ .rank = index < 2 ? 4 : 2 };
   if (index > 0)
     return (Hint){ 0 };
 
-  if (IS_ONE_OF (node, "Convolution", "Deconvolution", "FullyConnected"))
+  if (mop_is_among (node->op, "Convolution Deconvolution FullyConnected"))
     return hint_from_weights (node);
-  if (IS_ONE_OF (node, "Pooling") && count_entries (node, "kernel") > 0)
+  if (mop_is_among (node->op, "Pooling") && count_entries (node, "kernel") > 0)
     return (Hint){ .rank = (gint)count_entries (node, "kernel") + 2, .weights = output.weights };
-  if (IS_ONE_OF (node, "Crop", "LRN", "UpSampling", "_contrib_AdaptiveAvgPooling2D",
-                 "_contrib_BilinearResize2D", "_contrib_MultiBoxPrior"))
+  if (mop_is_among (node->op, "Crop LRN UpSampling _contrib_AdaptiveAvgPooling2D "
+                              "_contrib_BilinearResize2D _contrib_MultiBoxPrior"))
     return (Hint){ .rank = 4, .weights = output.weights };
-  if (IS_ONE_OF (node, "Pad", "transpose"))
+  if (mop_is_among (node->op, "Pad transpose"))
     return (Hint){ .rank =
                        (gint)(count_entries (node, "axes") + count_entries (node, "pad_width") / 2),
                    .weights = output.weights };
-  return IS_ONE_OF (node, "Flatten") ? output : (Hint){ 0 };
+  return mop_is_among (node->op, "Flatten") ? output : (Hint){ 0 };
 }
 
 static void

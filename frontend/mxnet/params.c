@@ -1,4 +1,5 @@
 /* A .params file: a list of arrays, then a list of their names. */
+#include "frontend/common/pages.h"
 #include "frontend/mxnet/reader.h"
 
 /* An array starts with one of these or, before them, with its rank. */
@@ -16,15 +17,18 @@ enum
   CSR,
 };
 
-/* It keeps its first error, and then reads zeros. */
 typedef struct
 {
-  MopStorage *storage;
+  MopPages file;
   guint64 offset;
-  GError *error;
-  guint8 window[512];
-  guint64 window_offset, window_end;
 } Cursor;
+
+static void
+cursor_clear (Cursor *self)
+{
+  mop_pages_clear (&self->file);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Cursor, cursor_clear)
 
 typedef struct
 {
@@ -41,39 +45,27 @@ static void G_GNUC_PRINTF (3, 4) fail_at (Cursor *self, guint64 offset, const ch
   va_start (args, format);
   cause = g_strdup_vprintf (format, args);
   va_end (args);
-  if (!self->error)
-    self->error = g_error_new (MOP_ERROR, MOP_ERROR_INVALID, "%s (at byte %" G_GUINT64_FORMAT ")",
-                               cause, offset);
+  if (!self->file.error)
+    self->file.error = g_error_new (MOP_ERROR, MOP_ERROR_INVALID,
+                                    "%s (at byte %" G_GUINT64_FORMAT ")", cause, offset);
 }
 
 static gboolean
 has_room (Cursor *self, guint64 size, const char *what)
 {
-  if (size > mop_storage_get_size (self->storage) - self->offset)
+  if (size > self->file.size - self->offset)
     fail_at (self, self->offset, "the file is cut short or damaged: it ends within %s", what);
-  return !self->error;
+  return !self->file.error;
 }
 
 /* A little-endian number of @size bytes. */
 static guint64
 take (Cursor *self, guint size, const char *what)
 {
-  guint64 value = 0;
-
   if (!has_room (self, size, what))
     return 0;
-  if (self->offset + size > self->window_end)
-    {
-      gsize n = MIN (sizeof self->window, mop_storage_get_size (self->storage) - self->offset);
-
-      if (!mop_storage_read (self->storage, self->offset, n, self->window, &self->error))
-        return 0;
-      self->window_offset = self->offset;
-      self->window_end = self->offset + n;
-    }
-  memcpy (&value, self->window + (self->offset - self->window_offset), size);
   self->offset += size;
-  return GUINT64_FROM_LE (value);
+  return mop_pages_get_number (&self->file, self->offset - size, size);
 }
 
 static void
@@ -125,8 +117,8 @@ take_data (Cursor *self, const Header *header)
   if (!has_room (self, size, "an array's elements"))
     return NULL;
   self->offset += size;
-  return mop_tensor_new_stored (header->dtype, shape_of (header), self->storage,
-                                self->offset - size, size, &self->error);
+  return mop_tensor_new_stored (header->dtype, shape_of (header), self->file.storage,
+                                self->offset - size, size, &self->file.error);
 }
 
 static MopTensor *
@@ -149,7 +141,7 @@ take_sparse (Cursor *self, const Header *dense, Header *stored, guint kind)
   if (kind == CSR)
     starts = take_data (self, &headers[0]);
   indices = take_data (self, &headers[kind - 1]);
-  if (self->error)
+  if (self->file.error)
     return NULL;
 
   tensor = mop_mxnet_new_sparse (shape_of (dense), values, starts, indices, &error);
@@ -176,7 +168,7 @@ take_array (Cursor *self)
     take_shape (self, &dense);
   else
     take_sizes (self, &dense, (gint32)magic, 4);
-  if (self->error || dense.rank < (magic == MAGIC_NUMPY_SHAPES ? 0 : 1))
+  if (self->file.error || dense.rank < (magic == MAGIC_NUMPY_SHAPES ? 0 : 1))
     return NULL;
 
   take (self, 8, "the name of a device");
@@ -216,27 +208,26 @@ mop_mxnet_read_params (MopStorage *storage, GError **error)
   g_autoptr (GHashTable) params =
       g_hash_table_new_full (g_str_hash, g_str_equal, g_free, unref_array);
   g_autoptr (GPtrArray) arrays = g_ptr_array_new_with_free_func (unref_array);
-  Cursor self = { storage };
-  guint64 magic = GUINT64_TO_LE (take (&self, 8, "its header")), n;
+  g_auto (Cursor) self = { 0 };
+  guint64 magic, n;
 
+  mop_pages_init (&self.file, storage);
+  magic = GUINT64_TO_LE (take (&self, 8, "its header"));
   if (memcmp (&magic, MOP_MXNET_PARAMS_MAGIC, sizeof magic) != 0)
     fail_at (&self, 0, "this is no .params file: it does not start with 0x112");
   take (&self, 8, "its header");
   n = take (&self, 8, "its header");
-  for (guint64 i = 0; i < n && !self.error; i++)
+  for (guint64 i = 0; i < n && !self.file.error; i++)
     g_ptr_array_add (arrays, take_array (&self));
 
   if (take (&self, 8, "the list of names") != n)
     fail_at (&self, self.offset - 8, "not every array has a name");
-  for (guint i = 0; i < arrays->len && !self.error; i++)
+  for (guint i = 0; i < arrays->len && !self.file.error; i++)
     {
       char *name = take_name (&self);
 
       if (name)
         g_hash_table_insert (params, name, g_steal_pointer (&arrays->pdata[i]));
     }
-  if (!self.error)
-    return g_steal_pointer (&params);
-  g_propagate_error (error, self.error);
-  return NULL;
+  return mop_pages_check (&self.file, error) ? g_steal_pointer (&params) : NULL;
 }

@@ -1,10 +1,6 @@
 /* The graph of a symbol.json, of any age. */
-#include <json-glib/json-glib.h>
-
+#include "frontend/mxnet/json.h"
 #include "frontend/mxnet/reader.h"
-
-#define MAX_TEXT_SIZE ((guint64)256 << 20)
-#define MAX_DEPTH 100
 
 typedef struct
 {
@@ -72,123 +68,6 @@ static const char *const renamed[][2] = {
   { "swapaxes", "SwapAxis" },
 };
 
-/* JSON */
-
-/* Returns the closing quote, or the last character. */
-static char *
-skip_string (char *quote)
-{
-  char *c = quote;
-
-  while (c[1] && *++c != *quote)
-    c += *c == '\\' && c[1];
-  return c;
-}
-
-/* Returns its last character. Line breaks stay, so that errors keep their places. */
-static char *
-blank_comment (char *start)
-{
-  char *closer = start[0] == '/' && start[1] == '*' ? strstr (start + 2, "*/") : NULL;
-  char *end =
-      closer ? closer + 2 : start + (start[1] == '*' ? strlen (start) : strcspn (start, "\r\n"));
-
-  for (char *c = start; c < end; c++)
-    if (*c != '\n')
-      *c = ' ';
-  return end - 1;
-}
-
-/* Readies @text for json-glib, which takes no comments and recurses as deeply as the text nests. */
-static gboolean
-prepare_text (char *text)
-{
-  gint64 depth = 0;
-
-  for (char *c = text; *c && depth <= MAX_DEPTH; c++)
-    if (*c == '"' || *c == '\'')
-      c = skip_string (c);
-    else if (*c == '#' || (*c == '/' && (c[1] == '/' || c[1] == '*')))
-      c = blank_comment (c);
-    else
-      depth += (*c == '[' || *c == '{') - (*c == ']' || *c == '}');
-  return depth <= MAX_DEPTH;
-}
-
-static gboolean
-fail_syntax (const GError *failure, GError **error)
-{
-  g_autoptr (GRegex) place = g_regex_new ("^<data>:(\\d+):(\\d+): (Parse error: )?", 0, 0, NULL);
-  g_autofree char *valid = g_utf8_make_valid (failure->message, -1);
-  g_autofree char *message =
-      g_regex_replace (place, valid, -1, 0, "line \\1, column \\2: ", 0, NULL);
-
-  g_set_error_literal (error, MOP_ERROR, MOP_ERROR_INVALID, message);
-  return FALSE;
-}
-
-static gboolean
-parse_json (JsonParser *parser, MopStorage *storage, GError **error)
-{
-  guint64 size = mop_storage_get_size (storage);
-  g_autofree char *text = size <= MAX_TEXT_SIZE ? g_malloc0 (size + 1) : NULL;
-  g_autoptr (GError) failure = NULL;
-
-  if (text && !mop_storage_read (storage, 0, size, text, error))
-    return FALSE;
-  if (text && prepare_text (text))
-    return json_parser_load_from_data (parser, text, (gssize)size, &failure)
-           || fail_syntax (failure, error);
-  g_set_error_literal (error, MOP_ERROR, MOP_ERROR_LIMIT,
-                       "a symbol may take 256 MB, and nest 100 deep, at most");
-  return FALSE;
-}
-
-/* NULL unless @node is there and holds a value of @type. */
-static JsonNode *
-typed (JsonNode *node, GType type)
-{
-  return node && json_node_get_value_type (node) == type ? node : NULL;
-}
-
-static JsonNode *
-get_member (JsonNode *object, const char *name, GType type)
-{
-  return typed (object, JSON_TYPE_OBJECT)
-             ? typed (json_object_get_member (json_node_get_object (object), name), type)
-             : NULL;
-}
-
-static const char *
-get_string (JsonNode *object, const char *name)
-{
-  JsonNode *member = get_member (object, name, G_TYPE_STRING);
-
-  return member ? json_node_get_string (member) : NULL;
-}
-
-static JsonArray *
-get_array (JsonNode *object, const char *name)
-{
-  JsonNode *member = get_member (object, name, JSON_TYPE_ARRAY);
-
-  return member ? json_node_get_array (member) : NULL;
-}
-
-/* Element @index of an array of numbers; G_MAXUINT64 if there is none. */
-static guint64
-get_number (JsonNode *array, guint index)
-{
-  JsonArray *list = typed (array, JSON_TYPE_ARRAY) ? json_node_get_array (array) : NULL;
-  JsonNode *number = list && index < json_array_get_length (list)
-                         ? typed (json_array_get_element (list, index), G_TYPE_INT64)
-                         : NULL;
-
-  return number ? (guint64)json_node_get_int (number) : G_MAXUINT64;
-}
-
-/* Nodes */
-
 /* While there was `param`, `attr` held only hints for training. */
 static JsonNode *
 find_attributes (JsonNode *node)
@@ -197,7 +76,7 @@ find_attributes (JsonNode *node)
   JsonNode *found = NULL;
 
   for (guint i = 0; i < G_N_ELEMENTS (names) && !found; i++)
-    found = get_member (node, names[i], JSON_TYPE_OBJECT);
+    found = mop_json_member (node, names[i], JSON_TYPE_OBJECT);
   return found;
 }
 
@@ -215,7 +94,7 @@ read_attributes (Reader *self, JsonNode *attributes, MopRawAttr **list)
     if (!g_str_has_suffix (name, "lr_mult") && !g_str_has_suffix (name, "wd_mult"))
       {
         g_autofree char *spelled =
-            typed (value, G_TYPE_STRING) ? NULL : json_to_string (value, FALSE);
+            mop_json_typed (value, G_TYPE_STRING) ? NULL : json_to_string (value, FALSE);
 
         mop_mxnet_add_attribute (self->model, list, name,
                                  spelled ? spelled : json_node_get_string (value));
@@ -327,7 +206,7 @@ get_output (Reader *self, MopRawNode *node, guint index)
 static MopRawTensor *
 resolve (Reader *self, JsonNode *reference)
 {
-  guint64 id = get_number (reference, 0), index = get_number (reference, 1);
+  guint64 id = mop_json_number (reference, 0), index = mop_json_number (reference, 1);
   const Entry *entry = id < self->entries->len ? &g_array_index (self->entries, Entry, id) : NULL;
 
   if (!entry || !entry->node)
@@ -344,8 +223,8 @@ resolve (Reader *self, JsonNode *reference)
 static const char *
 get_op (const char *op, JsonNode *attributes)
 {
-  if (g_str_equal (op, "Custom") && get_string (attributes, "op_type"))
-    return get_string (attributes, "op_type");
+  if (g_str_equal (op, "Custom") && mop_json_string (attributes, "op_type"))
+    return mop_json_string (attributes, "op_type");
   for (guint i = 0; i < G_N_ELEMENTS (renamed); i++)
     if (g_str_equal (op, renamed[i][0]))
       return renamed[i][1];
@@ -376,8 +255,8 @@ add_operator (Reader *self, const char *name, const char *op, JsonArray *inputs,
 static gboolean
 add_node (Reader *self, JsonNode *node)
 {
-  const char *name = get_string (node, "name"), *op = get_string (node, "op");
-  JsonArray *inputs = get_array (node, "inputs");
+  const char *name = mop_json_string (node, "name"), *op = mop_json_string (node, "op");
+  JsonArray *inputs = mop_json_array (node, "inputs");
   JsonNode *attributes = find_attributes (node);
   Entry entry = { NULL };
 
@@ -396,7 +275,7 @@ add_node (Reader *self, JsonNode *node)
 static gboolean
 read_graph (Reader *self, JsonNode *root)
 {
-  JsonArray *nodes = get_array (root, "nodes"), *heads = get_array (root, "heads");
+  JsonArray *nodes = mop_json_array (root, "nodes"), *heads = mop_json_array (root, "heads");
 
   if (!nodes || !heads)
     return FAIL (self, "the JSON lists no nodes and heads, so it is no MXNet symbol");
@@ -426,5 +305,6 @@ mop_mxnet_read_symbol (MopRawModel *model, MopStorage *storage, GHashTable *para
   Reader self = { model,   mop_raw_get_graph (model), params, absence, entries, variables,
                   unbound, MOP_MAX_OUTPUTS,           error };
 
-  return parse_json (parser, storage, error) && read_graph (&self, json_parser_get_root (parser));
+  return mop_json_parse (parser, storage, error)
+         && read_graph (&self, json_parser_get_root (parser));
 }

@@ -72,7 +72,7 @@ list_fed (MopRawGraph *graph, MopRawNode *node, GPtrArray *sources)
 {
   const MopRawAttr *types = mop_raw_find_attr (node->attrs, "output_types");
   const MopRawNode *queue = node->n_inputs > 0 ? node->inputs[0]->producer : NULL;
-  gboolean takes_shapes = queue && mop_tf_is_among (node->op, "QueueDequeue QueueDequeueV2");
+  gboolean takes_shapes = queue && mop_is_among (node->op, "QueueDequeue QueueDequeueV2");
 
   if (!types)
     types = mop_raw_find_attr (node->attrs, "component_types");
@@ -101,9 +101,9 @@ list_sources (MopTfReader *reader, MopRawGraph *graph)
     {
       MopRawNode *node = graph->nodes->pdata[i];
 
-      if (mop_tf_is_among (node->op, FEEDERS))
+      if (mop_is_among (node->op, FEEDERS))
         list_fed (graph, node, sources);
-      else if (mop_tf_is_among (node->op, "Placeholder PlaceholderV2 PlaceholderWithDefault"))
+      else if (mop_is_among (node->op, "Placeholder PlaceholderV2 PlaceholderWithDefault"))
         {
           declare_placeholder (reader, graph, node);
           if (node->n_inputs == 0)
@@ -118,7 +118,7 @@ list_sources (MopTfReader *reader, MopRawGraph *graph)
 static gboolean
 is_chore (const MopRawNode *node)
 {
-  if (mop_tf_is_among (node->op, CHORES))
+  if (mop_is_among (node->op, CHORES))
     return TRUE;
   if (!g_str_equal (node->op, "Identity") || node->n_inputs != 1)
     return FALSE;
@@ -126,7 +126,7 @@ is_chore (const MopRawNode *node)
    */
   return mop_tf_get_producer (node->inputs[0], "Switch Variable VariableV2", 0)
          || (node->inputs[0]->producer
-             && mop_tf_is_among (node->inputs[0]->producer->op, "PlaceholderWithDefault")
+             && mop_is_among (node->inputs[0]->producer->op, "PlaceholderWithDefault")
              && mop_tf_node (node)->n_controls > 0);
 }
 

@@ -16,7 +16,7 @@ step_back (const MopRawTensor *tensor)
     return mop_tf_get_merged (node, FALSE);
   if (role != MOP_TF_PLAIN || (node->n_inputs == 1 && g_str_equal (node->op, "Identity")))
     return node->inputs[0];
-  if (mop_tf_is_among (node->op, "While StatelessWhile"))
+  if (mop_is_among (node->op, "While StatelessWhile"))
     for (guint i = 0; i < MIN (node->n_inputs, node->n_outputs); i++)
       if (node->outputs[i] == tensor)
         return node->inputs[i];
@@ -32,7 +32,7 @@ mop_tf_note_joins (MopRawGraph *graph)
       MopRawTensor *list, *earlier;
 
       if (node->n_inputs == 0
-          || !mop_tf_is_among (node->op, "TensorArrayConcatV3 TensorListConcat TensorListConcatV2"))
+          || !mop_is_among (node->op, "TensorArrayConcatV3 TensorListConcat TensorListConcatV2"))
         continue;
       list = node->inputs[0];
       for (guint k = 0; k < MAX_STEPS && list->producer && (earlier = step_back (list)); k++)

@@ -360,7 +360,7 @@ static gboolean
 is_flat (const MopRawGraph *graph)
 {
   for (guint i = 0; i < graph->nodes->len; i++)
-    if (mop_tf_is_among (((MopRawNode *)graph->nodes->pdata[i])->op, "Merge RefMerge"))
+    if (mop_is_among (((MopRawNode *)graph->nodes->pdata[i])->op, "Merge RefMerge"))
       return TRUE;
   return FALSE;
 }

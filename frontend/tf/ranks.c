@@ -36,23 +36,23 @@ demand (const MopRawNode *node, guint index, gint result)
       node->n_inputs > 1 && index < 2 ? mop_tf_get_literal (node->inputs[!index]) : NULL;
 
   for (guint i = 0; i < G_N_ELEMENTS (demands); i++)
-    if (index < demands[i].n_operands && mop_tf_is_among (node->op, demands[i].ops))
+    if (index < demands[i].n_operands && mop_is_among (node->op, demands[i].ops))
       return demands[i].rank;
 
-  if (mop_tf_is_among (node->op, index == 1 ? "Switch" : index == 0 ? "If StatelessIf" : ""))
+  if (mop_is_among (node->op, index == 1 ? "Switch" : index == 0 ? "If StatelessIf" : ""))
     return 0;
-  if (index == 0 && other && other->shape.n > 0 && mop_tf_is_among (node->op, LISTS_AXES))
+  if (index == 0 && other && other->shape.n > 0 && mop_is_among (node->op, LISTS_AXES))
     return other->shape.at[0] <= MOP_MAX_RANK ? (gint)other->shape.at[0] : -1;
-  if (index == 0 && mop_tf_is_among (node->op, KEEPS_RANK))
+  if (index == 0 && mop_is_among (node->op, KEEPS_RANK))
     return result;
   if (index == 1 && g_str_has_prefix (node->op, "Resize"))
     return 1;
-  if (mop_tf_is_among (node->op, index == 0 ? "ExpandDims Pack" : "Pack"))
+  if (mop_is_among (node->op, index == 0 ? "ExpandDims Pack" : "Pack"))
     return MAX (result - 1, -1);
-  if (mop_tf_is_among (node->op, index + 1 < node->n_inputs ? "ConcatV2 Merge" : "Merge"))
+  if (mop_is_among (node->op, index + 1 < node->n_inputs ? "ConcatV2 Merge" : "Merge"))
     return result;
   if (result == 0 || (other && (gint)other->shape.n < result))
-    return mop_tf_is_among (node->op, BROADCASTS) ? result : -1;
+    return mop_is_among (node->op, BROADCASTS) ? result : -1;
   return -1;
 }
 

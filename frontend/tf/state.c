@@ -7,9 +7,8 @@ is_write (const MopRawNode *node)
 {
   return g_str_has_prefix (node->op, "Assign") || g_str_has_prefix (node->op, "ResourceScatter")
          || g_str_has_prefix (node->op, "ResourceApply") || g_str_has_prefix (node->op, "Apply")
-         || mop_tf_is_among (node->op,
-                             "ResourceStridedSliceAssign StridedSliceAssign ScatterUpdate "
-                             "ScatterAdd ScatterSub ScatterNdUpdate ScatterNdAdd");
+         || mop_is_among (node->op, "ResourceStridedSliceAssign StridedSliceAssign ScatterUpdate "
+                                    "ScatterAdd ScatterSub ScatterNdUpdate ScatterNdAdd");
 }
 
 static void

@@ -8,9 +8,8 @@
 
 #include "frontend/common/control.h"
 #include "frontend/common/tensorflow/ops.h"
+#include "frontend/common/words.h"
 
-/* Whether @op is one of the words of @list, which are separated by spaces. */
-gboolean mop_tf_is_among (const char *op, const char *list);
 /* The tensor that @tensor is a copy of, or itself. */
 MopRawTensor *mop_tf_skip_copies (MopRawTensor *tensor);
 /* The node that computes that tensor, if its op is among @ops and it has @n_inputs or more. */

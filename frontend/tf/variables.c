@@ -61,7 +61,7 @@ note_keys (Saver *saver, const GPtrArray *nodes)
     if (node[i]->n_inputs == 3 && g_str_equal (node[i]->op, "RestoreV2"))
       note_restore (saver, restored, node[i]);
   for (guint i = 0; i < nodes->len; i++)
-    if (node[i]->n_inputs == 2 && mop_tf_is_among (node[i]->op, "Assign AssignVariableOp"))
+    if (node[i]->n_inputs == 2 && mop_is_among (node[i]->op, "Assign AssignVariableOp"))
       note_assignment (saver, restored, node[i]);
 }
 
@@ -136,7 +136,7 @@ mop_tf_has_variables (MopTfReader *reader)
   const GPtrArray *nodes = mop_raw_get_graph (reader->model)->nodes;
 
   for (guint i = 0; i < nodes->len; i++)
-    if (mop_tf_is_among (((MopRawNode *)nodes->pdata[i])->op, VARIABLES))
+    if (mop_is_among (((MopRawNode *)nodes->pdata[i])->op, VARIABLES))
       return TRUE;
   return FALSE;
 }
@@ -155,6 +155,6 @@ mop_tf_restore (MopTfReader *reader, const char *restore_op, MopTfCheckpoint *ch
   if (last)
     follow_saver (&saver, last);
   for (guint i = 0; i < nodes->len; i++)
-    if (mop_tf_is_among (((MopRawNode *)nodes->pdata[i])->op, VARIABLES))
+    if (mop_is_among (((MopRawNode *)nodes->pdata[i])->op, VARIABLES))
       restore_variable (&saver, nodes->pdata[i], checkpoint, absence);
 }

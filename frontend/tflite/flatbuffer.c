@@ -1,7 +1,6 @@
 #include "frontend/tflite/flatbuffer.h"
 
-#define PAGE_BYTES 4096
-#define N_PAGES 64
+#include "frontend/common/pages.h"
 
 /* Offsets may share their targets, so a small file could describe a huge model. One that has each
  * of its vectors read more often than this is refused. */
@@ -9,13 +8,8 @@
 
 struct _MopFlat
 {
-  MopStorage *storage;
-  guint64 size, budget;
-  GError *error;
-
-  /* Tables lie scattered among the weights, which are never touched. */
-  guint64 held[N_PAGES]; /* the number of the page in each slot, plus 1 */
-  guint8 pages[N_PAGES][PAGE_BYTES];
+  MopPages file;
+  guint64 budget;
 };
 
 MopFlat *
@@ -23,17 +17,15 @@ mop_flat_new (MopStorage *storage)
 {
   MopFlat *self = g_new0 (MopFlat, 1);
 
-  self->storage = mop_storage_ref (storage);
-  self->size = mop_storage_get_size (storage);
-  self->budget = MAX_SHARING * self->size;
+  mop_pages_init (&self->file, storage);
+  self->budget = MAX_SHARING * self->file.size;
   return self;
 }
 
 void
 mop_flat_free (MopFlat *self)
 {
-  mop_storage_unref (self->storage);
-  g_clear_error (&self->error);
+  mop_pages_clear (&self->file);
   g_free (self);
 }
 
@@ -42,58 +34,39 @@ mop_flat_fail (MopFlat *self, const char *format, ...)
 {
   va_list args;
 
-  if (self->error)
+  if (self->file.error)
     return;
   va_start (args, format);
-  self->error = g_error_new_valist (MOP_ERROR, MOP_ERROR_INVALID, format, args);
+  self->file.error = g_error_new_valist (MOP_ERROR, MOP_ERROR_INVALID, format, args);
   va_end (args);
-  g_prefix_error (&self->error, "the file is truncated or damaged: ");
+  g_prefix_error (&self->file.error, "the file is truncated or damaged: ");
 }
 
 gboolean
 mop_flat_failed (const MopFlat *self)
 {
-  return self->error != NULL;
+  return self->file.error != NULL;
 }
 
 gboolean
 mop_flat_finish (MopFlat *self, GError **error)
 {
-  if (self->error)
-    g_propagate_error (error, g_error_copy (self->error));
-  return !self->error;
+  return mop_pages_check (&self->file, error);
 }
 
 static gboolean
 check_range (MopFlat *self, guint64 at, guint64 size)
 {
-  if (at > self->size || size > self->size - at)
-    mop_flat_fail (self, "it refers to data past its end, at byte %" G_GUINT64_FORMAT, self->size);
-  return !self->error;
-}
-
-static guint8
-read_byte (MopFlat *self, guint64 at)
-{
-  guint64 page = at / PAGE_BYTES, start = page * PAGE_BYTES;
-  guint slot = page % N_PAGES;
-
-  if (self->held[slot] != page + 1 && !self->error
-      && mop_storage_read (self->storage, start, MIN (PAGE_BYTES, self->size - start),
-                           self->pages[slot], &self->error))
-    self->held[slot] = page + 1;
-  return self->pages[slot][at - start];
+  if (at > self->file.size || size > self->file.size - at)
+    mop_flat_fail (self, "it refers to data past its end, at byte %" G_GUINT64_FORMAT,
+                   self->file.size);
+  return !self->file.error;
 }
 
 static guint64
 read_unsigned (MopFlat *self, guint64 at, guint width)
 {
-  guint64 number = 0;
-
-  if (check_range (self, at, width))
-    for (guint i = 0; i < width; i++)
-      number |= (guint64)read_byte (self, at + i) << (8 * i);
-  return self->error ? 0 : number;
+  return check_range (self, at, width) ? mop_pages_get_number (&self->file, at, width) : 0;
 }
 
 static gint64
@@ -219,7 +192,7 @@ mop_flat_string (MopFlatTable table, guint field)
   char *text = g_malloc0 ((gsize)bytes.n + 1);
 
   for (guint i = 0; i < bytes.n; i++)
-    text[i] = (char)read_byte (table.flat, bytes.at + i);
+    text[i] = (char)mop_pages_get_byte (&table.flat->file, bytes.at + i);
   return text;
 }
 

@@ -172,7 +172,7 @@ restricted_attention (MopBuilder *b, MopCall *call)
       mop_softmax (b, mop_add (b, scores, mop_narrow (b, parts[3], 2, present, present + 1)), -1);
   MopValue *y = mop_matmul (b, weights, parts[1], FALSE, FALSE);
 
-  return mop_kaldi_flatten (
+  return mop_lower_rows (
       b, mop_get_bool (call, "OutputContext", FALSE) ? MOP_CONCAT (b, -1, y, weights) : y);
 }
 

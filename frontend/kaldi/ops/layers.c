@@ -49,12 +49,6 @@ mop_kaldi_rows (MopBuilder *b, MopValue *x, MopInts sizes)
   return mop_reshape (b, x, mop_vector (b, (MopInts){ target, sizes.n + 1 }), TRUE);
 }
 
-MopValue *
-mop_kaldi_flatten (MopBuilder *b, MopValue *x)
-{
-  return mop_rank (x) == 2 ? x : mop_kaldi_rows (b, x, MOP_INTS (-1));
-}
-
 /* [frames, blocks, @size], unless there is one block. */
 static MopValue *
 in_blocks (MopBuilder *b, MopValue *x, gint64 size)
@@ -73,7 +67,7 @@ affine (MopBuilder *b, MopCall *call)
 
   if (mop_has_attr (call, "NumRepeats"))
     x = in_blocks (b, x, mop_size_of (weights, 1));
-  return mop_kaldi_flatten (
+  return mop_lower_rows (
       b, mop_kaldi_affine (b, x, weights,
                            mop_has_attr (call, bias) ? mop_kaldi_vector (call, bias) : NULL));
 }
@@ -87,7 +81,7 @@ block_affine (MopBuilder *b, MopCall *call)
       mop_reshape (b, weights, MOP_VECTOR (b, n_blocks, -1, mop_size_of (weights, 1)), FALSE);
   MopValue *x = mop_permute (b, mop_kaldi_rows (b, mop_arg (call, 0), MOP_INTS (n_blocks, -1)),
                              MOP_INTS (1, 0, 2));
-  MopValue *y = mop_kaldi_flatten (
+  MopValue *y = mop_lower_rows (
       b, mop_permute (b, mop_matmul (b, x, blocks, FALSE, TRUE), MOP_INTS (1, 0, 2)));
 
   return mop_add (b, y, mop_kaldi_vector (call, "BiasParams"));
@@ -110,8 +104,8 @@ dct (MopBuilder *b, MopCall *call)
       mop_sqrt (b, mop_affine (b, mop_sign (b, k), 1 / (gdouble)size, 1 / (gdouble)size));
   MopValue *basis = mop_materialize (b, mop_cast (b, mop_multiply (b, cosines, gains), MOP_F32));
 
-  return mop_kaldi_flatten (b, reorder ? mop_matmul (b, basis, x, FALSE, FALSE)
-                                       : mop_matmul (b, x, basis, FALSE, TRUE));
+  return mop_lower_rows (b, reorder ? mop_matmul (b, basis, x, FALSE, FALSE)
+                                    : mop_matmul (b, x, basis, FALSE, TRUE));
 }
 
 /* Scales and shifts */
@@ -256,9 +250,9 @@ normalize (MopBuilder *b, MopCall *call)
       mop_sqrt (b, mop_maximum (b, square, mop_scalar_like (b, x, LEAST_SQUARE * rms * rms)));
   MopValue *y = mop_affine (b, mop_divide (b, x, spread), rms, 0);
 
-  return mop_kaldi_flatten (b, mop_get_bool (call, "AddLogStddev", FALSE)
-                                   ? MOP_CONCAT (b, -1, y, mop_log (b, spread))
-                                   : y);
+  return mop_lower_rows (b, mop_get_bool (call, "AddLogStddev", FALSE)
+                                ? MOP_CONCAT (b, -1, y, mop_log (b, spread))
+                                : y);
 }
 
 static MopValue *
@@ -322,7 +316,7 @@ splice (MopBuilder *b, MopCall *call)
   if (varying == width)
     return x;
 
-  MopValue *spliced = mop_kaldi_flatten (
+  MopValue *spliced = mop_lower_rows (
       b, mop_narrow (b, mop_kaldi_rows (b, x, MOP_INTS (-1, width)), 2, 0, varying));
 
   return MOP_CONCAT (b, 1, spliced, mop_narrow (b, x, 1, varying, width));

@@ -94,7 +94,7 @@ filter (MopBuilder *b, MopCall *call, MopValue *patches, const char *filters)
 {
   MopValue *weights = mop_kaldi_matrix (call, filters);
 
-  return mop_kaldi_flatten (
+  return mop_lower_rows (
       b, mop_kaldi_affine (b, patches, weights,
                            mop_kaldi_vector (call, call->version == 1 ? "1" : "BiasParams")));
 }
