@@ -210,7 +210,8 @@ mop_output_reserve (MopOutput *self, guint64 size, GError **error)
 }
 
 gboolean
-mop_output_write (MopOutput *self, guint64 offset, gconstpointer data, gsize size, GError **error)
+mop_output_write (MopOutput *self, guint64 offset, gconstpointer data, gsize size,
+                  GCancellable *cancellable, GError **error)
 {
   gint64 start = g_get_monotonic_time ();
 
@@ -218,6 +219,10 @@ mop_output_write (MopOutput *self, guint64 offset, gconstpointer data, gsize siz
     return fail (self, EFBIG, error);
   for (gsize done = 0; done < size;)
     {
+      /* Where pages are dear, one tile can take tenths of a second to write. */
+      if (g_cancellable_set_error_if_cancelled (cancellable, error))
+        return FALSE;
+
       gssize n = pwrite (self->fd, (const char *)data + done, MIN (size - done, MAX_WRITE_SIZE),
                          (off_t)(offset + done));
 
@@ -348,6 +353,6 @@ mop_output_save_text (const char *path, const char *text, GError **error)
 {
   g_autoptr (MopOutput) output = mop_output_new (path, error);
 
-  return output && mop_output_write (output, 0, text, strlen (text), error)
+  return output && mop_output_write (output, 0, text, strlen (text), NULL, error)
          && mop_output_commit (&output, 1, FALSE, NULL, error);
 }

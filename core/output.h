@@ -19,7 +19,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (MopOutput, mop_output_free)
 MOP_API gboolean mop_output_reserve (MopOutput *self, guint64 size, GError **error);
 /* Safe on several threads at once. */
 MOP_API gboolean mop_output_write (MopOutput *self, guint64 offset, gconstpointer data, gsize size,
-                                   GError **error);
+                                   GCancellable *cancellable, GError **error);
 
 /* Puts files of one folder, which is made if need be, in place of any earlier ones, which stay
  * until the new ones are whole. The last file is the one that refers to the others, and never

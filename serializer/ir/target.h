@@ -14,9 +14,7 @@ static inline gboolean
 mop_ir_target_write (const MopIrTarget *self, guint64 offset, gconstpointer data, gsize size,
                      GError **error)
 {
-  if (g_cancellable_set_error_if_cancelled (self->cancellable, error))
-    return FALSE;
   return self->file
-             ? mop_output_write (self->file, offset, data, size, error)
+             ? mop_output_write (self->file, offset, data, size, self->cancellable, error)
              : g_output_stream_write_all (self->stream, data, size, NULL, self->cancellable, error);
 }
