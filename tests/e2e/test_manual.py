@@ -314,3 +314,10 @@ def test_links(page):
 def test_the_readme_lists_every_page():
     readme = PAGES[0].read_text()
     assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
+
+
+def test_the_manual_lists_every_element():
+    listed = run("mop-inspect").stdout.partition("\n\n")[0].splitlines()[1:]
+    page = (ROOT / "docs/pipelines.md").read_text()
+    assert listed
+    assert [row for row in listed if f"`{row.split()[0]}`" not in page] == []
