@@ -1,5 +1,6 @@
-/* Mutations that keep a protobuf file well formed. Nearly every change of its bytes breaks some
- * length, and so tests the wire reader alone; these reach the translators and the passes. */
+/* Mutations that keep a file well formed: protobuf by fields, and text by words. Nearly every
+ * change of bytes breaks a length or a keyword, and so tests the reader alone; these reach the
+ * translators and the passes. */
 #include "tests/fuzz/bundle.h"
 
 #include <stdint.h>
@@ -7,6 +8,7 @@
 #define MAX_DEPTH 16
 #define MAX_GROWTH 16
 #define N_REMEMBERED 4096
+#define CONTEXT_LENGTH 3
 
 enum
 {
@@ -117,14 +119,14 @@ put_mutated_bytes (GByteArray *out, const guint8 *start, const guint8 *end, gsiz
   g_byte_array_set_size (out, at + (growth ? mutated : size));
 }
 
-/* Returns a field that had the same place in an earlier input, or NULL. */
+/* Returns a field or a word that had the same place in an earlier input, or NULL. */
 static GBytes *
-exchange (guint path, const Field *field)
+exchange (guint path, const guint8 *start, const guint8 *end)
 {
   static GBytes *remembered[N_REMEMBERED];
   GBytes *earlier = remembered[path % N_REMEMBERED];
 
-  remembered[path % N_REMEMBERED] = g_bytes_new (field->start, field->end - field->start);
+  remembered[path % N_REMEMBERED] = g_bytes_new (start, end - start);
   return earlier;
 }
 
@@ -175,7 +177,7 @@ put_mutated_message (GRand *random, GByteArray *out, const guint8 *start, const 
     return FALSE;
 
   path = path * 131 + (guint)field.tag;
-  g_autoptr (GBytes) other = exchange (path, &field);
+  g_autoptr (GBytes) other = exchange (path, field.start, field.end);
   enum
   {
     DROP,
@@ -189,6 +191,41 @@ put_mutated_message (GRand *random, GByteArray *out, const guint8 *start, const 
   else if (action != DROP)
     put_mutated_value (random, out, &field, path, depth);
   put_range (out, field.end, end);
+  return TRUE;
+}
+
+static gboolean
+is_in_word (guint8 c)
+{
+  return g_ascii_isalnum (c) || c == '_' || c == '-' || c == '.';
+}
+
+/* A number becomes an edgy one, and another word one that has followed the same characters. */
+static gboolean
+put_mutated_text (GRand *random, GByteArray *out, const guint8 *start, const guint8 *end)
+{
+  const guint8 *word = start + g_rand_int (random) % MAX (end - start, 1), *after;
+  gboolean number = g_rand_boolean (random);
+  guint context = 0;
+
+  while (word < end && !(number ? g_ascii_isdigit (*word) : g_ascii_isalpha (*word)))
+    word++;
+  for (after = word; after < end && is_in_word (*after);)
+    after++;
+  while (word > start && is_in_word (word[-1]))
+    word--;
+  for (const guint8 *at = word - MIN (word - start, CONTEXT_LENGTH); at < word; at++)
+    context = context * 131 + *at;
+
+  g_autofree char *digits = g_strdup_printf ("%" G_GINT64_FORMAT, edgy_number (random));
+  g_autoptr (GBytes) other =
+      number ? g_bytes_new (digits, strlen (digits)) : exchange (context, word, after);
+
+  if (!other || word == after)
+    return FALSE;
+  put_range (out, start, word);
+  g_byte_array_append (out, g_bytes_get_data (other, NULL), g_bytes_get_size (other));
+  put_range (out, after, end);
   return TRUE;
 }
 
@@ -206,11 +243,15 @@ LLVMFuzzerCustomMutator (uint8_t *data, size_t size, size_t max_size, unsigned i
   if (!picked.body || g_rand_int_range (random, 0, 5) == 0)
     return LLVMFuzzerMutate (data, size, max_size);
 
-  put_range (out, data, (const guint8 *)picked.body);
-  if (!put_mutated_message (random, out, (const guint8 *)picked.body, (const guint8 *)picked.end, 0,
-                            0))
+  const guint8 *body = (const guint8 *)picked.body, *body_end = (const guint8 *)picked.end;
+  gboolean is_text = g_utf8_validate_len (picked.body, MIN (body_end - body, 64), NULL);
+
+  put_range (out, data, body);
+  if (!put_mutated_message (random, out, body, body_end, 0, 0)
+      && !(is_text && g_rand_int_range (random, 0, 4) > 0
+           && put_mutated_text (random, out, body, body_end)))
     return LLVMFuzzerMutate (data, size, max_size);
-  put_range (out, (const guint8 *)picked.end, data + size);
+  put_range (out, body_end, data + size);
 
   size = MIN (out->len, max_size);
   memcpy (data, out->data, size);
