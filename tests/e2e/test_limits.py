@@ -220,3 +220,11 @@ def test_what_is_not_folded_is_computed():
     ir, x = convert(model), rand(1, 80, 3, 3)
     assert 0 < ir.xml.read_text().count('type="Negative"') < 600
     assert_outputs(ir.infer({"x": x}), reference(model, {"x": x}))
+
+
+def test_too_many_sums_of_weights(tmp_path):
+    steps = " ".join(f"w{i + 1} = Concat<axis = 1>(w{i}, w{i})" for i in range(16))
+    text = f"(uint8[1,1] x, uint8 z) => (y) {{ {steps} y = MatMulInteger(x, w16, z) }}"
+    done = confined(graph(text, w0=np.ones((1, 100), np.int8)), tmp_path, most_written=64 << 20)
+    assert done.returncode == 0, done.stderr
+    assert 'type="ReduceSum"' in (tmp_path / "out.xml").read_text()

@@ -314,13 +314,15 @@ static void
 drop_idle_inputs (Cutter *c)
 {
   GPtrArray *inputs = c->graph->inputs;
+  guint n_kept = 0;
 
   for (guint i = 0; i < c->cuts->len; i++)
     if (!g_array_index (c->cuts, Cut, i).wish->value)
       return;
-  for (guint i = inputs->len; c->wishes->outputs[0] && i-- > 0;)
-    if (!is_needed (c, port_at (inputs, i)->tensor))
-      g_ptr_array_remove_index (inputs, i);
+  for (guint i = 0; i < inputs->len; i++)
+    if (!c->wishes->outputs[0] || is_needed (c, port_at (inputs, i)->tensor))
+      inputs->pdata[n_kept++] = inputs->pdata[i];
+  g_ptr_array_set_size (inputs, (gint)n_kept);
 }
 
 /* The shapes are for the model's inputs, with or without those that the outputs no longer need. */

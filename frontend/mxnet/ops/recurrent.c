@@ -101,7 +101,8 @@ translate_rnn (MopBuilder *b, MopCall *call)
   MopValue *h[MAX_LAYERS], *c[MAX_LAYERS];
 
   if (hidden < 1 || hidden > MAX_WIDTH || n_layers < 1 || n_layers > MAX_LAYERS)
-    return mop_fail (b, "its state_size or its num_layers is out of range");
+    return mop_fail (b, "its state_size or its num_layers is out of range: 1 to %d, and 1 to %d",
+                     MAX_WIDTH, MAX_LAYERS);
   in = measure (b, &weights, n_layers);
   for (gint64 i = 0; i < n_layers; i++, in = weights.n_directions * hidden)
     {

@@ -173,41 +173,49 @@ halved (MopBuilder *b, MopValue *w)
   return mop_affine (b, mop_cast (b, w, MOP_F32), 0.5, 0);
 }
 
-/* The sums of @w along @axis, which stays. A ReduceSum does not fold for large weights, and would
- * have them stored a second time. */
-static MopValue *
-sum_along (MopBuilder *b, MopValue *w, gint axis)
+/* The sums of @w along @axis, which stays; NULL if they are too many or too laborious. */
+static MopTensor *
+compute_sums (const MopValue *w, gint axis)
 {
-  gint64 sizes[MOP_MAX_RANK], n_after = 1, count = w->tensor->count;
-  g_autofree gint8 *chunk = g_new (gint8, CHUNK_SIZE);
-  GError *error = NULL;
+  gint64 sizes[MOP_MAX_RANK], n_sums = 1, n_after = 1, count = w->tensor->count;
+  gint64 n_summed = mop_size_of (w, axis);
   gdouble *sums;
 
   for (gint i = 0; i < mop_rank (w); i++)
     {
-      sizes[i] = i == axis ? 1 : mop_size_of (w, i);
+      n_sums *= sizes[i] = i == axis ? 1 : mop_size_of (w, i);
       n_after *= i > axis ? sizes[i] : 1;
     }
+  if ((guint64)n_sums > MOP_MAX_COMPUTED_SIZE / sizeof *sums)
+    return NULL;
 
+  g_autofree gint8 *chunk = g_new (gint8, CHUNK_SIZE);
   g_autoptr (MopTensor) result =
       mop_tensor_new_blank (MOP_F64, (MopInts){ sizes, mop_rank (w) }, (gpointer *)&sums);
-  gint64 n_summed = mop_size_of (w, axis);
 
-  if (!result)
-    return mop_const_take (b, NULL);
-  memset (sums, 0, result->count * sizeof *sums);
+  memset (sums, 0, n_sums * sizeof *sums);
   for (gint64 first = 0, n; first < count; first += n)
     {
       /* A chunk stays within one run of the summed axis, so its places follow from its start. */
       gint64 run = first / (n_summed * n_after), place = first % n_after;
 
       n = MIN (CHUNK_SIZE, (run + 1) * n_summed * n_after - first);
-      if (!mop_tensor_read (w->tensor, first, n, chunk, &error))
-        return mop_fail_with (b, error);
+      if (!mop_value_read (w, MOP_I8, first, n, chunk))
+        return NULL;
       for (gint64 i = 0; i < n; i++, place = place + 1 < n_after ? place + 1 : 0)
         sums[run * n_after + place] += chunk[i];
     }
-  return mop_const_take (b, mop_tensor_cast (result, MOP_F32));
+  return mop_tensor_cast (result, MOP_F32);
+}
+
+/* A ReduceSum does not fold for large weights, and has them stored a second time. */
+static MopValue *
+sum_along (MopBuilder *b, MopValue *w, gint axis)
+{
+  MopTensor *sums = compute_sums (w, axis);
+
+  return sums ? mop_const_take (b, sums)
+              : mop_reduce_sum (b, mop_cast (b, w, MOP_F32), MOP_VECTOR (b, axis), TRUE);
 }
 
 /* The kernels take no computed zero point, so its share comes off afterward: (x - z) w is
