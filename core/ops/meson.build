@@ -1,4 +1,4 @@
-sources += files('infer.c', 'table.c')
+sources += files('infer.c', 'op.c', 'table.c')
 headers += ['core/ops/op.h', 'core/ops/ops.h', 'core/ops/rows.h', 'core/ops/table.def']
 
 foreach family : [

@@ -26,31 +26,6 @@ tensors_equal (MopTensor *a, MopTensor *b)
              && memcmp (in_a, in_b, size) == 0);
 }
 
-static gboolean
-attrs_equal (MopAttrKind kind, const MopAttr *a, const MopAttr *b)
-{
-  switch (kind)
-    {
-    case MOP_ATTR_INT:
-    case MOP_ATTR_AXIS:
-    case MOP_ATTR_FLOAT:
-      return a->integer == b->integer;
-    case MOP_ATTR_BOOL:
-    case MOP_ATTR_DTYPE:
-    case MOP_ATTR_CHOICE:
-      return a->choice == b->choice;
-    case MOP_ATTR_STRING:
-      return g_strcmp0 (a->string, b->string) == 0;
-    case MOP_ATTR_INTS:
-    case MOP_ATTR_FLOATS:
-      return mop_ints_equal (a->ints, b->ints);
-    case MOP_ATTR_TENSOR:
-      return tensors_equal (a->tensor, b->tensor);
-    default:
-      return FALSE;
-    }
-}
-
 static guint32
 finish_hash (guint64 hash)
 {
@@ -119,8 +94,10 @@ nodes_equal (gconstpointer one, gconstpointer other)
       || !(operands_equal (a, b, FALSE)
            || (mop_node_has (a, MOP_COMMUTES) && operands_equal (a, b, TRUE))))
     return FALSE;
+  if (a->op == MOP_OP_Const)
+    return tensors_equal (a->outputs[0].tensor, b->outputs[0].tensor);
   for (guint i = 0; i < info->n_attrs; i++)
-    if (!attrs_equal (info->attrs[i].kind, (const MopAttr *)a->attrs + i,
+    if (!mop_attr_equal (info->attrs[i].kind, (const MopAttr *)a->attrs + i,
                       (const MopAttr *)b->attrs + i))
       return FALSE;
   return TRUE;

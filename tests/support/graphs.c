@@ -102,29 +102,15 @@ attrs_match (MopAttrKind kind, const MopAttr *a, const MopAttr *b)
 {
   switch (kind)
     {
-    case MOP_ATTR_INT:
-    case MOP_ATTR_AXIS:
-      return a->integer == b->integer;
     case MOP_ATTR_FLOAT:
       return reals_match (a->real, b->real, 1e-6 * fabs (b->real));
-    case MOP_ATTR_BOOL:
-    case MOP_ATTR_DTYPE:
-    case MOP_ATTR_CHOICE:
-      return a->choice == b->choice;
-    case MOP_ATTR_STRING:
-      return g_strcmp0 (a->string, b->string) == 0;
-    case MOP_ATTR_INTS:
-    case MOP_ATTR_FLOATS:
-      return mop_ints_equal (a->ints, b->ints);
-    case MOP_ATTR_STRINGS:
-      for (guint i = 0; i < MIN (a->strings.n, b->strings.n); i++)
-        if (!g_str_equal (a->strings.at[i], b->strings.at[i]))
-          return FALSE;
-      return a->strings.n == b->strings.n;
     case MOP_ATTR_BODY:
       return mop_test_graphs_match (a->body, b->body);
-    default: /* shapes and tensors show in the outputs */
+    case MOP_ATTR_SHAPE: /* these show in the outputs */
+    case MOP_ATTR_TENSOR:
       return TRUE;
+    default:
+      return mop_attr_equal (kind, a, b);
     }
 }
 
