@@ -4,9 +4,15 @@
 #include "elements/middle/common/affine.h"
 #include "elements/middle/common/layers.h"
 
+#include <math.h>
+
 /* The bias for a shift is a sum over the weights, for which they must be read once more. Past this
  * many, that costs a conversion more than the shift costs an inference. */
 #define MAX_SUMMED_WEIGHTS (1 << 20)
+
+/* The rounding errors of terms up to this size stay small beside a result of everyday size, also
+ * once the weights are stored in half precision. */
+#define MAX_TERM 64
 
 /* A layer that widens its input more than this projects onto a vocabulary. Its weights are most
  * often the embedding table too, which the IR stores once as long as they stay as they are. */
@@ -18,7 +24,8 @@
 #define MAX_UNEVEN_COUNT (1 << 16)
 
 /* What a forward layer gives for an input that holds @vector at every place, shaped as its bias.
- * NULL if the weights cannot be read. */
+ * NULL if the weights cannot be read, or if a term is large, as when the shift centres an input
+ * that varies little. */
 static MopValue *
 respond (MopBuilder *b, const MopNode *layer, MopValue *vector)
 {
@@ -36,7 +43,10 @@ respond (MopBuilder *b, const MopNode *layer, MopValue *vector)
       gdouble sum = 0;
 
       for (gint64 i = 0; i < width; i++)
-        sum += numbers[channel * width + i];
+        if (fabsf (numbers[channel * width + i]) <= MAX_TERM)
+          sum += numbers[channel * width + i];
+        else
+          return NULL;
       numbers[channel] = (gfloat)sum;
     }
   for (guint axis = 0; axis < shape.n; axis++)
@@ -108,7 +118,7 @@ fold_shift (MopBuilder *b, const MopMatch *m)
   MopValue *bias = respond (b, layer, vector), *old = mop_input (layer, 2);
 
   if (bias == NULL)
-    return mop_decline (m, "the weights cannot be summed");
+    return mop_decline (m, "the weights cannot be summed, or their terms are large");
   if (layer->op != MOP_OP_FullyConnected)
     return mop_add (b, mop_rebuild_with_input (b, layer, 0, x), bias);
   return mop_fully_connected (b, x, mop_input (layer, 1), old ? mop_add (b, old, bias) : bias,
