@@ -16,24 +16,14 @@ both_precisions = pytest.mark.parametrize(
 )
 
 
-def skip_known_faults(case, ir):
-    if any(", " in name for name in case.arrays("inputs")):
-        pytest.skip("this runtime drops the space after a comma in a name")
-    loops = (op for op in ir.model.get_ops() if op.get_type_name() == "Loop")
-    shapes = (port.get_partial_shape() for loop in loops for port in loop.outputs())
-    if any(shape.is_dynamic and shape.rank == 1 for shape in shapes):
-        pytest.skip("this runtime crashes if a Loop carries an empty vector")
-
-
 @both_precisions
 @pytest.mark.parametrize("case", CASES, ids=str)
 def test_case(case, flags, relative):
     if not has_element(case.parser):
         pytest.skip(f"{case.parser} is not built")
-    ir = case.convert(*flags)
-    if IS_OLDEST:
-        skip_known_faults(case, ir)
-    case.judge(ir, relative)
+    if IS_OLDEST and any(", " in name for name in case.arrays("inputs")):
+        pytest.skip("this runtime drops the space after a comma in a name")
+    case.judge(case.convert(*flags), relative)
 
 
 @pytest.mark.full

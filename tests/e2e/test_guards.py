@@ -112,3 +112,49 @@ def test_a_whole_quotient_of_floats(rounding):
     y = np.arange(1, 200, dtype=np.float32)
     text = f"input x: f32[?]\ninput y: f32[?]\nq = Divide(x, y)\noutput {rounding}"
     assert_gives(text, [y * 3, y], np.full(199, 3, np.int32 if "i32" in rounding else np.float32))
+
+
+@pytest.mark.parametrize("rest", [(), (1,)])
+def test_a_loop_that_is_given_empty_vectors(rest):
+    vector = f"f32[{','.join(['?', *map(str, rest)])}]"
+    text = f"""input x: {vector}
+        input y: {vector}
+        output Loop(i64 3, boolean true, x, y, n_carried=1, body={{
+            input turn: i64[]  input list: {vector}  input more: {vector}  output boolean true
+            output Concat(Slice(list, [2], [99], [1], [0]), more, axis=0) }})"""
+    (ir,) = convert_text(text, OPTIMIZED)
+    for sizes in ((3, 0), (0, 3), (0, 0), (5, 1)):
+        x, y = (rand(size, *rest) for size in sizes)
+        expected = x
+        for _ in range(3):
+            expected = np.concatenate([expected[2:], y])
+        assert_close(run_as_usual(ir, [x, y])[0], expected)
+
+
+@pytest.mark.parametrize("other", ["Add(a, a)", "f32[2,3] 7"])
+def test_branches_that_take_turns_at_changing_sizes(other):
+    text = f"""input x: f32[?,3]
+        input p: boolean[]
+        output If(p, x, then_body={{ input a: f32[?,3]  output {other} }},
+                  else_body={{ input a: f32[?,3]  output Negative(a) }})"""
+    (ir,) = convert_text(text, OPTIMIZED)
+    for size, taken in ((2, 1), (2, 0), (5, 0), (5, 1), (0, 0), (0, 1), (9, 1), (9, 0), (1, 0)):
+        x = rand(size, 3)
+        first = x + x if other.startswith("Add") else np.full((2, 3), 7, np.float32)
+        assert_close(run_as_usual(ir, [x, np.array(bool(taken))])[0], first if taken else -x)
+
+
+@pytest.mark.parametrize("op", ["Add", "Multiply"])
+def test_a_single_number_that_adds_an_axis(op):
+    x = rand(2, 3, 4)
+    text = f"input x: f32[2,3,4]\noutput {op}(Transpose(x, [1, 2, 0]), f32[1,1,1,1] 3)"
+    assert_gives(text, [x], getattr(np, op.lower())(x.transpose(1, 2, 0), np.float32(3))[None])
+
+
+def test_a_loop_that_grows_a_vector_from_nothing():
+    x = rand(4)
+    text = """input x: f32[?]
+        output Loop(i64 3, boolean true, f32[0] {}, x, n_carried=1, body={
+            input turn: i64[]  input list: f32[?]  input more: f32[?]
+            output boolean true  output Concat(list, more, axis=0) })"""
+    assert_gives(text, [x], np.tile(x, 3))

@@ -5,7 +5,6 @@ import onnx
 import pytest
 
 from harness import assert_outputs, check, convert, graph, rand, reference, refusal, sample_inputs
-from harness.ir import IS_OLDEST
 
 
 def check_each(model, *feeds):
@@ -23,7 +22,6 @@ def with_functions(text):
     return onnx.parser.parse_model(header + text.replace("function", function))
 
 
-@pytest.mark.xfail(IS_OLDEST, reason="an If with dynamic shapes repeats its last result")
 def test_branches_capture_tensors_and_weights_from_any_depth():
     model = graph(
         """(float[N,3] x, bool p, bool q) => (y, z) {
