@@ -77,7 +77,7 @@ with_symbol (MopDim result, MopDim a, MopDim b, guint64 symbol)
   if (a.symbol == 0 && b.symbol == 0)
     return result;
   if (is_anonymous (a) || is_anonymous (b))
-    return mop_dim_is_static (result) ? mop_dim_fresh (result) : result;
+    return mop_dim_fresh (result);
   if (ABS (number) < LARGEST_CANCELLED && number >= result.min && number <= result.max)
     return mop_dim (number);
   result.symbol = symbol;
@@ -132,18 +132,48 @@ contains (MopDim dim, gint64 number)
   return dim.min <= number && number <= dim.max;
 }
 
-/* Whether a <= b in a way that reshaping the model will not undo: the interval of a dimension that
- * follows from an input is no evidence, except against 0 and "to the end". */
+static MopSign
+weaker_sign (MopDim a, MopDim b)
+{
+  return MIN (mop_dim_sign (a), mop_dim_sign (b));
+}
+
+static MopSign
+stronger_sign (MopDim a, MopDim b)
+{
+  return MAX (mop_dim_sign (a), mop_dim_sign (b));
+}
+
+/* An interval that holds however the model is reshaped. */
+static MopDim
+lasting_range (MopDim dim)
+{
+  if (dim.symbol == 0)
+    return dim;
+  if (dim.sign != MOP_ANY_SIGN)
+    return mop_dim_range (dim.sign == MOP_POSITIVE, MOP_UNBOUNDED);
+  return mop_dim_range (dim.slack > 0 ? -(gint64)dim.slack : -MOP_UNBOUNDED, MOP_UNBOUNDED);
+}
+
+/* @result, which is never below @least. So (size - 1) / 8 + 1 is known to be positive. */
+static MopDim
+with_least (MopDim result, gint64 least)
+{
+  result.slack = least < 0 && least > -G_MAXINT32 ? (guint)-least : 0;
+  return mop_dim_with_sign (result, mop_dim_sign (mop_dim (least)));
+}
+
+/* Whether a <= b in a way that reshaping the model will not undo. */
 static gboolean
 always_at_most (MopDim a, MopDim b)
 {
-  gboolean provisional = a.symbol != 0 || b.symbol != 0;
-
   if (mop_dim_same (a, b)
       || (mop_dim_is_fixed (b) && b.min >= G_MAXINT32
           && (a.max <= b.min || a.max == MOP_UNBOUNDED)))
     return TRUE;
-  return a.max <= b.min && (!provisional || (mop_dim_is_fixed (a) && a.max <= 0));
+  if (a.symbol != 0 || a.max > b.min)
+    return FALSE;
+  return b.symbol == 0 || (b.sign != MOP_ANY_SIGN && a.max <= (b.sign == MOP_POSITIVE));
 }
 
 static MopDim
@@ -160,8 +190,8 @@ mop_dim_fresh (MopDim dim)
 {
   static guint64 counter;
 
-  dim.symbol = hash_symbol (FRESH, __atomic_fetch_add (&counter, 1, __ATOMIC_RELAXED), 0);
-  return dim;
+  return (MopDim){ dim.min, dim.max,
+                   hash_symbol (FRESH, __atomic_fetch_add (&counter, 1, __ATOMIC_RELAXED), 0) };
 }
 
 MopDim
@@ -171,8 +201,7 @@ mop_dim_derive (MopDim result, guint64 function, MopDim a, MopDim b)
     return mop_dim_range (result.min, result.max);
   if (is_anonymous (a) || is_anonymous (b))
     return mop_dim_fresh (result);
-  result.symbol = hash_symbol (function, residue (a), residue (b));
-  return result;
+  return (MopDim){ result.min, result.max, hash_symbol (function, residue (a), residue (b)) };
 }
 
 MopDim
@@ -180,7 +209,8 @@ mop_dim_add (MopDim a, MopDim b)
 {
   MopDim sum = mop_dim_range (add_bounds (a.min, b.min), add_bounds (a.max, b.max));
 
-  return with_symbol (sum, a, b, (residue (a) + residue (b)) % PRIME);
+  sum = with_symbol (sum, a, b, (residue (a) + residue (b)) % PRIME);
+  return with_least (sum, add_bounds (lasting_range (a).min, lasting_range (b).min));
 }
 
 MopDim
@@ -192,8 +222,10 @@ mop_dim_subtract (MopDim a, MopDim b)
 MopDim
 mop_dim_multiply (MopDim a, MopDim b)
 {
-  return with_symbol (corners (multiply_bounds, a, b), a, b,
-                      field_multiply (residue (a), residue (b)));
+  MopDim product = with_symbol (corners (multiply_bounds, a, b), a, b,
+                                field_multiply (residue (a), residue (b)));
+
+  return with_least (product, corners (multiply_bounds, lasting_range (a), lasting_range (b)).min);
 }
 
 MopDim
@@ -205,13 +237,20 @@ mop_dim_divide (MopDim a, MopDim b)
     return a;
   if (divisor.min > divisor.max || contains (divisor, 0))
     return mop_dim_range (-MOP_UNBOUNDED, MOP_UNBOUNDED);
-  return mop_dim_derive (corners (divide_bounds, a, divisor), QUOTIENT, a, b);
+
+  MopDim quotient = mop_dim_derive (corners (divide_bounds, a, divisor), QUOTIENT, a, b);
+  gint64 least = MIN (lasting_range (a).min, 0);
+
+  if (mop_dim_sign (b) == MOP_ANY_SIGN)
+    return quotient;
+  return with_least (quotient, divide_bounds (least, MAX (lasting_range (b).min, 1)));
 }
 
 MopDim
 mop_dim_divide_up (MopDim a, gint64 b)
 {
-  return mop_dim_divide (mop_dim_add (a, mop_dim (b - 1)), mop_dim (b));
+  return mop_dim_with_sign (mop_dim_divide (mop_dim_add (a, mop_dim (b - 1)), mop_dim (b)),
+                            mop_dim_sign (a));
 }
 
 MopDim
@@ -221,7 +260,8 @@ mop_dim_divide_exactly (MopDim a, MopDim b)
 
   if ((a.symbol == 0 && b.symbol == 0) || residue (b) == 0)
     return quotient;
-  return with_symbol (quotient, a, b, field_multiply (residue (a), field_invert (residue (b))));
+  quotient = with_symbol (quotient, a, b, field_multiply (residue (a), field_invert (residue (b))));
+  return mop_dim_with_sign (quotient, mop_dim_sign (a));
 }
 
 MopDim
@@ -231,7 +271,9 @@ mop_dim_minimum (MopDim a, MopDim b)
     return a;
   if (always_at_most (b, a))
     return b;
-  return derive_symmetric (mop_dim_range (MIN (a.min, b.min), MIN (a.max, b.max)), MINIMUM, a, b);
+  return mop_dim_with_sign (
+      derive_symmetric (mop_dim_range (MIN (a.min, b.min), MIN (a.max, b.max)), MINIMUM, a, b),
+      weaker_sign (a, b));
 }
 
 MopDim
@@ -241,7 +283,9 @@ mop_dim_maximum (MopDim a, MopDim b)
     return b;
   if (always_at_most (b, a))
     return a;
-  return derive_symmetric (mop_dim_range (MAX (a.min, b.min), MAX (a.max, b.max)), MAXIMUM, a, b);
+  return mop_dim_with_sign (
+      derive_symmetric (mop_dim_range (MAX (a.min, b.min), MAX (a.max, b.max)), MAXIMUM, a, b),
+      stronger_sign (a, b));
 }
 
 gboolean
@@ -249,7 +293,8 @@ mop_dim_merge (MopDim a, MopDim b, MopDim *merged)
 {
   *merged = mop_dim_range (MAX (a.min, b.min), MIN (a.max, b.max));
   if (!mop_dim_is_fixed (a) && !mop_dim_is_fixed (b))
-    merged->symbol = a.symbol != 0 ? a.symbol : b.symbol;
+    *merged = (MopDim){ merged->min, merged->max, a.symbol != 0 ? a.symbol : b.symbol,
+                        stronger_sign (a, b) };
   return merged->min <= merged->max;
 }
 
@@ -275,7 +320,7 @@ mop_dim_broadcast (MopDim a, MopDim b, MopDim *result)
         range = mop_dim_range (MIN (a.min, b.min), MAX (a.max, b.max));
       else if (contains (a, 1) || contains (b, 1))
         range = contains (a, 1) ? b : a;
-      *result = derive_symmetric (range, BROADCAST, a, b);
+      *result = mop_dim_with_sign (derive_symmetric (range, BROADCAST, a, b), weaker_sign (a, b));
     }
   return TRUE;
 }
@@ -283,7 +328,8 @@ mop_dim_broadcast (MopDim a, MopDim b, MopDim *result)
 MopDim
 mop_dim_either (MopDim a, MopDim b)
 {
-  if (mop_dim_same (a, b))
-    return (MopDim){ MIN (a.min, b.min), MAX (a.max, b.max), a.symbol };
-  return mop_dim_fresh (mop_dim_range (MIN (a.min, b.min), MAX (a.max, b.max)));
+  MopDim either = { MIN (a.min, b.min), MAX (a.max, b.max), a.symbol };
+
+  return mop_dim_with_sign (mop_dim_same (a, b) ? either : mop_dim_fresh (either),
+                            weaker_sign (a, b));
 }

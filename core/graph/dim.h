@@ -5,6 +5,10 @@
  * reshaped. A static dimension has a symbol too when it follows from an input's size; one without
  * is *fixed*: it comes from the weights or attributes and survives any reshape.
  *
+ * The interval of a dimension with a symbol holds for the present input shapes only. Its sign holds
+ * for all, and alone may decide what outlasts a reshape: max (size, 0) is size, but max (size - 3,
+ * 0) is not size - 3, however large the size is now.
+ *
  * Arithmetic saturates at MOP_UNBOUNDED and its negative.
  */
 #pragma once
@@ -15,10 +19,20 @@ G_BEGIN_DECLS
 
 #define MOP_UNBOUNDED G_MAXINT64
 
+/* Each says more than the one before. */
+typedef enum
+{
+  MOP_ANY_SIGN,
+  MOP_NOT_NEGATIVE,
+  MOP_POSITIVE,
+} MopSign;
+
 typedef struct
 {
   gint64 min, max;
   guint64 symbol; /* 0 for none */
+  MopSign sign;   /* of the symbol; see mop_dim_sign() */
+  guint slack;    /* of any sign, it is still never below -slack; 0 if that is not known */
 } MopDim;
 
 static inline MopDim
@@ -74,7 +88,24 @@ mop_dim_equal (MopDim a, MopDim b)
   return mop_dim_same (a, b) || (mop_dim_is_static (a) && mop_dim_is (b, a.min));
 }
 
-/* The same interval under a symbol that nothing else has. */
+/* What it is sure to be, however the model is reshaped. */
+static inline MopSign
+mop_dim_sign (MopDim dim)
+{
+  if (dim.symbol != 0)
+    return dim.sign;
+  return dim.min > 0 ? MOP_POSITIVE : dim.min == 0 ? MOP_NOT_NEGATIVE : MOP_ANY_SIGN;
+}
+
+/* @dim, of which @sign is known too. */
+static inline MopDim
+mop_dim_with_sign (MopDim dim, MopSign sign)
+{
+  dim.sign = MAX (dim.sign, sign);
+  return dim;
+}
+
+/* The same interval under a symbol that nothing else has, of any sign. */
 MOP_API MopDim mop_dim_fresh (MopDim dim);
 
 MOP_API MopDim mop_dim_add (MopDim a, MopDim b);

@@ -159,6 +159,19 @@ mop_size (MopBuilder *b, MopValue *x, gint64 axis)
   return mop_take (b, mop_shape (b, x), mop_index (b, axis), 0);
 }
 
+void
+mop_rely_on (MopBuilder *b, MopValue *value)
+{
+  gint64 truth;
+
+  if (value->knowledge != MOP_FROM_SHAPES)
+    return;
+  if (value->dtype == MOP_BOOLEAN && mop_value_get_int (value, &truth))
+    mop_assume (b, truth ? value : mop_logical_not (b, value));
+  else
+    mop_assume (b, mop_equal (b, value, mop_materialize (b, value)));
+}
+
 /* Movement */
 
 static MopValue *

@@ -45,6 +45,10 @@ MOP_API MopValue *mop_size_range (MopBuilder *b, MopValue *x, gint64 first, gint
 /* The size of one axis, as a scalar. */
 MOP_API MopValue *mop_size (MopBuilder *b, MopValue *x, gint64 axis);
 
+/* For whoever builds on the present contents of @value. If those follow from static input sizes,
+ * the model will fail, and not go wrong, when it is reshaped so that they change. */
+MOP_API void mop_rely_on (MopBuilder *b, MopValue *value);
+
 /* Movement */
 
 #define MOP_CONCAT(b, axis, ...)                                                                   \

@@ -146,32 +146,47 @@ enum
   LESS = 0x100,
   EQUAL,
   MOD,
-  FIRST_OP = 0x1000,
+  FLOOR_MOD,
 };
 
+/* Of numbers that are not negative now, for which both kinds of remainder agree. */
 static MopDim
-dim_mod (MopDim x, MopDim y)
+remainder_of (MopDim x, MopDim y, guint64 function)
 {
   if (x.min < 0 || y.min <= 0)
     return mop_dim_range (-MOP_UNBOUNDED, MOP_UNBOUNDED);
   if (mop_dim_is_static (x) && mop_dim_is_static (y))
-    return mop_dim_derive (mop_dim (x.min % y.min), MOD, x, y);
-  return mop_dim_derive (mop_dim_range (0, MIN (x.max, y.max - 1)), MOD, x, y);
+    return mop_dim_derive (mop_dim (x.min % y.min), function, x, y);
+  return mop_dim_derive (mop_dim_range (0, MIN (x.max, y.max - 1)), function, x, y);
 }
 
-/* Whether one is a size and the other a negative number, which no reshaping brings together. */
-static gboolean
-apart_by_sign (MopDim size, MopDim number)
+static MopDim
+dim_mod (MopDim x, MopDim y)
 {
-  return size.min >= 0 && mop_dim_is_fixed (number) && number.max < 0;
+  return mop_dim_with_sign (remainder_of (x, y, MOD), MIN (mop_dim_sign (x), MOP_NOT_NEGATIVE));
+}
+
+static MopDim
+dim_floor_mod (MopDim x, MopDim y)
+{
+  return mop_dim_with_sign (remainder_of (x, y, FLOOR_MOD), MIN (mop_dim_sign (y), MOP_NOT_NEGATIVE));
+}
+
+/* Whether the sign of @x puts it at or above @number plus @gap, however the model is reshaped. */
+static gboolean
+stays_above (MopDim x, MopDim number, gint64 gap)
+{
+  MopSign sign = mop_dim_sign (x);
+
+  return sign != MOP_ANY_SIGN && mop_dim_is_fixed (number) && number.max <= (sign == MOP_POSITIVE) - gap;
 }
 
 static MopDim
 dim_less (MopDim x, MopDim y)
 {
-  if (mop_dim_same (x, y) || apart_by_sign (x, y) || (x.min >= 0 && mop_dim_same (y, mop_dim (0))))
+  if (mop_dim_same (x, y) || stays_above (x, y, 0))
     return mop_dim (0);
-  if (apart_by_sign (y, x))
+  if (stays_above (y, x, 1))
     return mop_dim (1);
   return mop_dim_derive (mop_dim_range (x.max < y.min, x.min < y.max), LESS, x, y);
 }
@@ -179,7 +194,7 @@ dim_less (MopDim x, MopDim y)
 static MopDim
 dim_equal (MopDim x, MopDim y)
 {
-  if (mop_dim_same (x, y) || apart_by_sign (x, y) || apart_by_sign (y, x))
+  if (mop_dim_same (x, y) || stays_above (x, y, 1) || stays_above (y, x, 1))
     return mop_dim (mop_dim_same (x, y));
   return mop_dim_derive (mop_dim_range (mop_dim_equal (x, y), x.min <= y.max && y.min <= x.max),
                          EQUAL, x, y);
@@ -228,61 +243,6 @@ track_operand (const MopNode *node, guint index, MopDim *elements, gint count)
 }
 
 static gboolean
-holds_negatives (const MopValue *constant)
-{
-  MopDim elements[MOP_SMALL_COUNT];
-  gint count = mop_value_get_elements (constant, elements);
-
-  for (gint i = 0; i < count; i++)
-    if (elements[i].min < 0)
-      return TRUE;
-  return count < 0;
-}
-
-/* Whether no reshaping of the model changes the signs in @value, as it may in size - 3. @budget
- * limits the nodes that are looked at, and so the depth. */
-static gboolean
-keeps_signs (const MopValue *value, gboolean in_arithmetic, gint *budget)
-{
-  const MopNode *node = value->node;
-  gboolean only_moves =
-      mop_node_has (node, MOP_MOVES) || node->op == MOP_OP_Convert || node->op == MOP_OP_Select;
-
-  if (mop_value_is_constant (value))
-    return !in_arithmetic || !holds_negatives (value);
-  if (node->op == MOP_OP_ShapeOf || value->dtype == MOP_BOOLEAN)
-    return TRUE;
-  if (!value->elements || node->op == MOP_OP_Subtract || node->op == MOP_OP_Negative)
-    return FALSE;
-
-  guint n_data =
-      mop_node_has (node, MOP_ELEMENTWISE) || mop_node_info (node)->variadic ? node->n_inputs : 1;
-
-  for (guint i = 0; i < n_data; i++)
-    if (--*budget < 0 || !keeps_signs (mop_input (node, i), in_arithmetic || !only_moves, budget))
-      return FALSE;
-  return TRUE;
-}
-
-/* Ordering takes a number that is not negative now for a size, which never is. */
-static gboolean
-may_misjudge_signs (const MopNode *node)
-{
-  gint budget = MOP_SMALL_COUNT;
-
-  return (node->outputs[0].dtype == MOP_BOOLEAN || node->op == MOP_OP_Maximum
-          || node->op == MOP_OP_Minimum)
-         && !(keeps_signs (mop_input (node, 0), FALSE, &budget)
-              && keeps_signs (mop_input (node, 1), FALSE, &budget));
-}
-
-static gboolean
-is_provisional (MopDim dim)
-{
-  return mop_dim_is_static (dim) && !mop_dim_is_fixed (dim);
-}
-
-static gboolean
 binary_track (const MopNode *node, guint output, MopDim *elements, gint count)
 {
   const Kernels *kernels = mop_node_info (node)->data;
@@ -291,17 +251,8 @@ binary_track (const MopNode *node, guint output, MopDim *elements, gint count)
   if (!kernels->on_dims || !holds_sizes (mop_input (node, 0))
       || !track_operand (node, 0, elements, count) || !track_operand (node, 1, others, count))
     return FALSE;
-
-  gboolean doubtful = may_misjudge_signs (node);
-
   for (gint i = 0; i < count; i++)
-    {
-      MopDim x = elements[i], y = others[i];
-
-      elements[i] = kernels->on_dims (x, y);
-      if (doubtful && (is_provisional (x) || is_provisional (y)) && !mop_dim_same (x, y))
-        elements[i] = mop_dim_derive (elements[i], FIRST_OP + node->op, x, y);
-    }
+    elements[i] = kernels->on_dims (elements[i], others[i]);
   return TRUE;
 }
 
@@ -319,9 +270,10 @@ select_track (const MopNode *node, guint output, MopDim *elements, gint count)
 
       if (mop_dim_is_fixed (conditions[i]) || mop_dim_same (elements[i], others[i]))
         elements[i] = chosen;
+      else if (mop_dim_is_static (conditions[i]))
+        elements[i] = mop_dim_with_sign (mop_dim_fresh (chosen), MIN (mop_dim_sign (elements[i]), mop_dim_sign (others[i])));
       else
-        elements[i] = mop_dim_is_static (conditions[i]) ? mop_dim_fresh (chosen)
-                                                        : mop_dim_either (elements[i], others[i]);
+        elements[i] = mop_dim_either (elements[i], others[i]);
     }
   return TRUE;
 }

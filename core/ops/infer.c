@@ -30,6 +30,20 @@ check_rank_limit (MopBuilder *b, gint64 rank)
   return rank <= MOP_MAX_RANK;
 }
 
+static gboolean
+says_no_more (MopShape shape, MopShape other)
+{
+  for (gint i = 0; i < shape.rank && shape.rank == other.rank; i++)
+    {
+      MopDim one = shape.dims[i], two = other.dims[i];
+
+      if (one.min != two.min || one.max != two.max || one.symbol != two.symbol
+          || mop_dim_sign (one) > mop_dim_sign (two))
+        return FALSE;
+    }
+  return shape.rank == other.rank;
+}
+
 void
 mop_infer_output (MopBuilder *b, MopNode *node, guint index, MopDType dtype, MopShape shape)
 {
@@ -40,8 +54,7 @@ mop_infer_output (MopBuilder *b, MopNode *node, guint index, MopDType dtype, Mop
     return;
   value->dtype = dtype;
   value->shape = first;
-  if (shape.rank == first.rank
-      && (shape.rank <= 0 || memcmp (shape.dims, first.dims, shape.rank * sizeof (MopDim)) == 0))
+  if (says_no_more (shape, first))
     return;
 
   value->shape = mop_graph_copy_shape (node->graph, shape);
@@ -55,6 +68,7 @@ mop_infer_output (MopBuilder *b, MopNode *node, guint index, MopDType dtype, Mop
       if (dim->symbol == 0 && !mop_dim_is_static (*dim))
         *dim = mop_dim_fresh (*dim);
       dim->min = MAX (dim->min, 0);
+      *dim = mop_dim_with_sign (*dim, MOP_NOT_NEGATIVE);
     }
 }
 

@@ -95,14 +95,7 @@ reduce_track (const MopNode *node, guint output, MopDim *elements, gint count)
       || (dtype != MOP_I64 && dtype != MOP_I32 && dtype != MOP_BOOLEAN))
     return FALSE;
   for (gint i = 1; i < n; i++)
-    {
-      gboolean follows_inputs = elements[0].symbol != 0 || elements[i].symbol != 0;
-
-      elements[0] = reduction->combine (elements[0], elements[i]);
-      /* Which number wins may change when the model is reshaped. */
-      if (follows_inputs && (node->op == MOP_OP_ReduceMax || node->op == MOP_OP_ReduceMin))
-        elements[0] = mop_dim_fresh (elements[0]);
-    }
+    elements[0] = reduction->combine (elements[0], elements[i]);
   return TRUE;
 }
 

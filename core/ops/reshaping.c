@@ -1,6 +1,8 @@
 #include "core/graph/idioms.h"
 #include "core/ops/infer.h"
 
+#define MAX_TRACED 128
+
 static void
 output_like_input (MopBuilder *b, MopNode *node, const MopShapeBuffer *shape)
 {
@@ -60,72 +62,156 @@ fail_reshape (MopBuilder *b, const MopNode *node, const MopShapeBuffer *target)
                   text->str);
 }
 
-/* What @size in a target comes to on @axis, where 0 copies the size of @x. A computed size is taken
- * at its word if @x may be empty: it is then 0 because @x is, as with an empty cache. */
-static MopDim
-resolve_zero (const MopValue *x, gint axis, MopDim size)
+/* Whether the target states every size, and their product is the number of elements by its very
+ * formula. A 0 among them then means that the operand is empty, and copying a size in its place is
+ * an error unless the result stays empty. */
+static gboolean
+accounts_for_all (const MopValue *x, const MopShapeBuffer *target, gboolean special_zero)
 {
-  MopDim own = mop_dim_of (x, axis);
+  MopDim count = mop_dim (1);
 
-  if (mop_dim_is (size, 0))
-    return mop_dim_is_fixed (size) || mop_dim_same (size, own) ? own : mop_dim_fresh (own);
-  if (size.min == 0 && axis < mop_rank (x) && mop_shape_count (x->shape).min > 0)
-    return mop_dim_either (size, own);
-  return size;
+  for (gint i = 0; i < target->rank; i++)
+    count = mop_dim_multiply (count, special_zero && mop_dim_same (target->dims[i], mop_dim (0))
+                                         ? mop_dim_of (x, i)
+                                         : target->dims[i]);
+  return mop_dim_same (count, mop_shape_count (x->shape));
+}
+
+/* The operand that @node has @dim from, or NULL: a list that holds it, or a tensor with it on some
+ * axis, which goes into *@axis. */
+static const MopValue *
+find_in_operands (const MopNode *node, MopDim dim, gint *axis)
+{
+  for (guint i = 0; i < MIN (node->n_inputs, MOP_SMALL_COUNT); i++)
+    {
+      const MopValue *x = mop_input (node, i);
+
+      for (gint place = -mop_rank (x); place < 0; place++)
+        if (mop_dim_same (mop_dim_of (x, place), dim))
+          {
+            *axis = place;
+            return x;
+          }
+      for (gint j = x->elements ? mop_value_count_elements (x) : 0; j-- > 0;)
+        if (mop_dim_same (x->elements[j], dim))
+          return x;
+    }
+  return NULL;
+}
+
+/* Whether @axis of @x, counted from the end, is 0 whenever @size is: it is in proportion to that,
+ * or was broadcast against it. @budget limits the nodes that are looked at, and so the depth. */
+static gboolean
+vanishes_with (const MopValue *x, gint axis, MopDim size, gint *budget)
+{
+  MopDim dim = mop_dim_of (x, axis);
+
+  if (dim.symbol == 0)
+    return mop_dim_is (dim, 0);
+  if (mop_dim_same (dim, size) || mop_dim_is_fixed (mop_dim_divide_exactly (dim, size))
+      || mop_dim_is_fixed (mop_dim_divide_exactly (size, dim)))
+    return TRUE;
+  for (const MopValue *from; --*budget > 0 && (from = find_in_operands (x->node, dim, &axis));)
+    x = from;
+
+  const MopNode *node = x->node;
+  gboolean broadcasts =
+      mop_node_has (node, MOP_ELEMENTWISE) || node->op == MOP_OP_Broadcast
+      || (node->op == MOP_OP_MatMul && axis < -2 && mop_rank (mop_input (node, 0)) > 1
+          && mop_rank (mop_input (node, 1)) > 1);
+  guint n_data = node->op == MOP_OP_Broadcast ? 1 : node->n_inputs;
+
+  for (guint i = 0; i < n_data && broadcasts && *budget > 0; i++)
+    if (vanishes_with (mop_input (node, i), axis, size, budget))
+      return TRUE;
+  return FALSE;
+}
+
+/* Whether a computed @size stands for itself under any input shapes, and never for "the rest" or
+ * for "as on this axis of the operand". */
+static gboolean
+is_literal (const MopNode *node, gint axis, MopDim size)
+{
+  const MopValue *x = mop_input (node, 0);
+  gboolean may_copy =
+      MOP_ATTRS (node, Reshape)->special_zero && (mop_rank (x) < 0 || axis < mop_rank (x));
+
+  if (mop_dim_sign (size) == MOP_NOT_NEGATIVE && may_copy)
+    return mop_rank (x) > 0 && vanishes_with (x, axis - mop_rank (x), size, &(gint){ MAX_TRACED });
+  return mop_dim_sign (size) != MOP_ANY_SIGN || mop_dim_same (size, mop_dim_of (x, axis));
+}
+
+/* What @size, which is not negative now, comes to on @axis. */
+static MopDim
+resolve_size (const MopNode *node, gint axis, MopDim size, gboolean accounted)
+{
+  MopDim own = mop_dim_of (mop_input (node, 0), axis), present = size;
+
+  if (MOP_ATTRS (node, Reshape)->special_zero && size.min == 0)
+    present = size.max == 0 ? own : mop_dim_either (size, own);
+  if (mop_dim_is_fixed (size))
+    return present;
+  if ((accounted && size.max > 0) || is_literal (node, axis, size))
+    return size;
+  return mop_dim_derive (present, MOP_OP_Reshape, size, own);
+}
+
+/* The size for the -1 on axis @rest. Axes in @copied cancel even if they are empty. */
+static gboolean
+infer_rest (const MopValue *x, MopShapeBuffer *shape, gint rest, guint copied)
+{
+  MopDim total = count_without (x->shape, copied);
+  MopDim placed = count_without (mop_shape_of_buffer (shape), copied | 1U << rest);
+
+  shape->dims[rest] =
+      mop_dim_is (placed, 0) ? mop_dim_any () : mop_dim_divide_exactly (total, placed);
+  if (!mop_dim_is_static (total) || !mop_dim_is_static (placed))
+    return TRUE;
+  return placed.min == 0 ? total.min == 0 : total.min % placed.min == 0;
 }
 
 static void
 reshape_infer (MopBuilder *b, MopNode *node)
 {
   const MopValue *x = mop_input (node, 0);
+  gboolean special_zero = MOP_ATTRS (node, Reshape)->special_zero;
   MopShapeBuffer target, shape;
+  MopDim count;
   guint copied = 0;
   gint rest = -1;
   gboolean fits = TRUE, copies_for_now = FALSE;
 
   if (!mop_infer_numbers (b, node, 1, &target))
     return;
+
+  gboolean accounted = accounts_for_all (x, &target, special_zero);
+
   shape.rank = target.rank;
   for (gint i = 0; i < target.rank; i++)
     {
       MopDim size = target.dims[i];
 
-      shape.dims[i] = size.min >= 0 ? size : mop_dim_any ();
+      shape.dims[i] = size.min >= 0 ? resolve_size (node, i, size, accounted) : mop_dim_any ();
       if (size.max < 0)
         {
           fits &= size.max == -1 && rest < 0;
           rest = i;
         }
-      else if (size.min >= 0 && MOP_ATTRS (node, Reshape)->special_zero)
+      else if (special_zero && mop_dim_is (size, 0))
         {
-          shape.dims[i] = resolve_zero (x, i, size);
-          if (size.max == 0)
-            fits &= mop_rank (x) == MOP_UNKNOWN_RANK || i < mop_rank (x);
-          copied |= (guint)(size.max == 0) << i;
-          copies_for_now |=
-              size.max == 0 && size.symbol != 0 && !mop_dim_same (size, mop_dim_of (x, i));
+          fits &= mop_rank (x) == MOP_UNKNOWN_RANK || i < mop_rank (x);
+          copied |= 1U << i;
+          copies_for_now |= !mop_dim_same (shape.dims[i], mop_dim_of (x, i));
         }
     }
 
   if (rest >= 0)
-    {
-      MopDim total = count_without (x->shape, copied);
-      MopDim placed = count_without (mop_shape_of_buffer (&shape), copied | 1U << rest);
-
-      if (mop_dim_is_static (total) && mop_dim_is_static (placed))
-        fits &= placed.min == 0 ? total.min == 0 : total.min % placed.min == 0;
-      shape.dims[rest] =
-          mop_dim_is (placed, 0) ? mop_dim_any () : mop_dim_divide_exactly (total, placed);
-      if (copies_for_now)
-        shape.dims[rest] = mop_dim_fresh (shape.dims[rest]);
-    }
+    fits &= infer_rest (x, &shape, rest, copied);
   else
-    {
-      MopDim count;
-
-      fits &= mop_dim_merge (mop_shape_count (x->shape),
-                             mop_shape_count (mop_shape_of_buffer (&shape)), &count);
-    }
+    fits &= mop_dim_merge (mop_shape_count (x->shape),
+                           mop_shape_count (mop_shape_of_buffer (&shape)), &count);
+  if (rest >= 0 && copies_for_now)
+    shape.dims[rest] = mop_dim_fresh (shape.dims[rest]);
 
   if (fits)
     output_like_input (b, node, &shape);

@@ -1,4 +1,4 @@
-#include "core/ops/infer.h"
+#include "core/ops/checks.h"
 
 /* Concat */
 
@@ -233,22 +233,29 @@ clamp_stop (MopDim stop, MopDim size, gboolean forward)
   return clamp_bound (stop, size, forward, forward ? size : mop_dim_add (size, mop_dim (1)));
 }
 
+/* Whether it counts from the same end of the axis, however the model is reshaped. */
+static gboolean
+keeps_its_side (MopDim bound)
+{
+  return mop_dim_is_fixed (bound) || mop_dim_sign (bound) != MOP_ANY_SIGN;
+}
+
 static MopDim
 slice_length (MopDim size, MopDim start, MopDim stop, MopDim step)
 {
   gboolean forward = step.min > 0;
+  gboolean lasts = mop_dim_is_fixed (step) && keeps_its_side (start) && keeps_its_side (stop);
 
   if (!mop_dim_is_static (step))
-    return mop_dim_range (0, size.max);
+    return mop_dim_up_to (size);
   start = clamp_start (start, size, forward);
   stop = clamp_stop (stop, size, forward);
 
-  MopDim span = mop_dim_maximum (
-      forward ? mop_dim_subtract (stop, start) : mop_dim_subtract (start, stop), mop_dim (0));
+  MopDim span = forward ? mop_dim_subtract (stop, start) : mop_dim_subtract (start, stop);
   MopDim length =
-      mop_dim_divide_up (span, ABS (CLAMP (step.min, -(G_MAXINT64 / 4), G_MAXINT64 / 4)));
+      mop_dim_divide_up (mop_dim_same (span, size) ? size : mop_dim_maximum (span, mop_dim (0)), ABS (CLAMP (step.min, -(G_MAXINT64 / 4), G_MAXINT64 / 4)));
 
-  return mop_dim_is_fixed (step) ? length : mop_dim_fresh (length);
+  return lasts ? length : mop_dim_fresh (length);
 }
 
 static gboolean
@@ -279,7 +286,7 @@ slice_infer (MopBuilder *b, MopNode *node)
   mop_shape_buffer_init (&shape, x->shape);
   if (bounds.n < 0)
     for (gint i = 0; i < shape.rank; i++)
-      shape.dims[i] = mop_dim_fresh (mop_dim_range (0, shape.dims[i].max));
+      shape.dims[i] = mop_dim_up_to (shape.dims[i]);
   else if (shape.rank >= 0
            && mop_check_axes (b, node, (MopInts){ bounds.axes, bounds.n }, shape.rank, &set))
     for (gint i = 0; i < bounds.n; i++)

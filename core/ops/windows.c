@@ -1,26 +1,12 @@
 #include "core/graph/idioms.h"
 #include "core/ops/checks.h"
 
-#define LARGEST_STEP ((gint64)G_MAXINT32)
-
 /* How a window moves along one spatial axis. */
 typedef struct
 {
   MopDim size, extent; /* of the input, and of the dilated kernel */
   gint64 stride, pad_begin, pad_end;
 } Axis;
-
-static gboolean
-check_list (MopBuilder *b, const MopNode *node, const char *name, MopInts list, guint n,
-            gint64 least)
-{
-  if (list.n != n)
-    return mop_infer_fail (b, node, "'%s' has %u entries for %u spatial axes", name, list.n, n);
-  for (guint i = 0; i < n; i++)
-    if (list.at[i] < least || list.at[i] > LARGEST_STEP)
-      return mop_infer_fail (b, node, "'%s' cannot be %" G_GINT64_FORMAT, name, list.at[i]);
-  return TRUE;
-}
 
 /* Pads and dilations that change nothing may be left out. */
 static void
@@ -43,10 +29,10 @@ check_window (MopBuilder *b, const MopNode *node, const MopInts *dilations)
   fill_in (b, &attrs->pads_begin, n, 0);
   fill_in (b, &attrs->pads_end, n, 0);
   return mop_check_rank (b, node, 0, (gint)n + 2, (gint)n + 2)
-         && check_list (b, node, "strides", attrs->strides, n, 1)
-         && check_list (b, node, "dilations", *dilations, n, 1)
-         && check_list (b, node, "pads_begin", attrs->pads_begin, n, -LARGEST_STEP)
-         && check_list (b, node, "pads_end", attrs->pads_end, n, -LARGEST_STEP);
+         && mop_check_counts (b, node, "strides", attrs->strides, n, 1)
+         && mop_check_counts (b, node, "dilations", *dilations, n, 1)
+         && mop_check_counts (b, node, "pads_begin", attrs->pads_begin, n, -G_MAXINT32)
+         && mop_check_counts (b, node, "pads_end", attrs->pads_end, n, -G_MAXINT32);
 }
 
 static Axis
@@ -85,7 +71,8 @@ count_places (MopBuilder *b, const MopNode *node, Axis axis, MopRounding roundin
   if (rounding == MOP_ROUNDING_CEIL_TORCH)
     places = mop_dim_minimum (
         places, mop_dim_divide_up (mop_dim_add (axis.size, mop_dim (axis.pad_begin)), axis.stride));
-  return places;
+  /* A window that has no place is an error. */
+  return mop_dim_with_sign (places, MOP_POSITIVE);
 }
 
 /* Convolutions */
@@ -161,7 +148,7 @@ backprop_infer (MopBuilder *b, MopNode *node)
 
   fill_in (b, &attrs->output_padding, attrs->strides.n, 0);
   if (!start_convolution (b, node, 1, TRUE, &shape)
-      || !check_list (b, node, "output_padding", attrs->output_padding, attrs->strides.n, 0)
+      || !mop_check_counts (b, node, "output_padding", attrs->output_padding, attrs->strides.n, 0)
       || (node->n_inputs > 2 && !mop_infer_sizes (b, node, 2, &asked)))
     return;
   for (guint i = 0; i < attrs->strides.n; i++)
@@ -188,7 +175,7 @@ pool_infer (MopBuilder *b, MopNode *node, MopInts kernel, const MopInts *dilatio
   MopShapeBuffer shape;
 
   if (!check_window (b, node, dilations)
-      || !check_list (b, node, "kernel", kernel, dilations->n, 1))
+      || !mop_check_counts (b, node, "kernel", kernel, dilations->n, 1))
     return;
   mop_shape_buffer_init (&shape, MOP_SHAPE (mop_dim_of (x, 0), mop_dim_of (x, 1)));
   for (guint i = 0; i < kernel.n; i++)

@@ -118,6 +118,31 @@ mop_get_unit_axes (const MopNode *node, guint *axes)
   return kept == small.rank;
 }
 
+gboolean
+mop_reshape_is_idle (MopShape from, MopShape to)
+{
+  guint n_unproven = 0;
+
+  for (gint i = 0; i < from.rank; i++)
+    if (!mop_dim_same (from.dims[i], mop_shape_dim (to, i)))
+      n_unproven++;
+    else if (mop_dim_is (from.dims[i], 0))
+      return mop_shape_same (from, to);
+  return from.rank == to.rank && from.rank != MOP_UNKNOWN_RANK && n_unproven <= 1;
+}
+
+gboolean
+mop_reshape_may_copy (const MopNode *reshape)
+{
+  MopDim target[MOP_SMALL_COUNT];
+  gint n = mop_value_get_elements (mop_input (reshape, 1), target);
+  gboolean may_hold_zero = n < 0;
+
+  for (gint i = 0; i < n; i++)
+    may_hold_zero |= mop_dim_sign (target[i]) != MOP_POSITIVE && !mop_dim_same (target[i], mop_dim (-1));
+  return MOP_ATTRS (reshape, Reshape)->special_zero && may_hold_zero;
+}
+
 /* A size of 0 copies the operand's, and one -1 takes the rest. The runtime leaves copied sizes out
  * of that quotient, so it holds for empty batches and caches too. */
 MopValue *

@@ -27,6 +27,11 @@ MopValue *mop_permute_merging (MopBuilder *b, MopValue *x, const MopOrder *order
 /* The axes of 1 by which the larger shape exceeds the smaller, if @node only adds or drops those.
  */
 gboolean mop_get_unit_axes (const MopNode *node, guint *axes);
+/* Whether two shapes with as many elements are one shape however the model is reshaped. The count
+ * settles one size, so that one need not be proven. */
+gboolean mop_reshape_is_idle (MopShape from, MopShape to);
+/* Whether a Reshape may take sizes from the axes of its operand. */
+gboolean mop_reshape_may_copy (const MopNode *reshape);
 /* A Reshape of @x to @shape with a constant target that holds whatever the model is reshaped to;
  * @x itself if it has that shape; NULL, with nothing built, if there is no such target. */
 MopValue *mop_reshape_symbolically (MopBuilder *b, MopValue *x, MopShape shape);

@@ -73,7 +73,7 @@ permute_shape (MopBuilder *b, const MopMatch *m)
 MOP_DEFINE_PASS (fuse_transposes, "fuse-transposes",
                  "Merge consecutive Transposes, also across axes of 1 that are added or dropped",
                  MOP_RULES ({ "Transpose(x, _)", merge },
-                            { "Squeeze|Reshape(t:Transpose(x, _), ...)", sink_through_squeeze },
+                            { "Squeeze|Reshape(t:Transpose(x, _), _)", sink_through_squeeze },
                             { "Transpose(wide:Unsqueeze|Reshape*(x, _), _)",
                               hoist_through_unsqueeze },
                             { "ShapeOf(t:Transpose*(x, _))", permute_shape }));

@@ -6,7 +6,9 @@ is_never_zero (const MopValue *value)
 {
   MopDim number[MOP_SMALL_COUNT];
 
-  return mop_value_get_elements (value, number) == 1 && (number->min > 0 || number->max < 0);
+  return mop_value_get_elements (value, number) == 1
+         && (mop_dim_sign (*number) == MOP_POSITIVE
+             || (mop_dim_is_fixed (*number) && number->max < 0));
 }
 
 static MopValue *
@@ -105,8 +107,10 @@ hide_emptiness (MopBuilder *b, MopNode *loop, guint index)
 
   for (guint i = 0; i < n; i++)
     growth[axes[i]] = 1;
-  filled = mop_add (b, mop_shape (b, first), mop_vector (b, (MopInts){ growth, mop_rank (first) }));
-  filled = mop_full (b, filled, first->dtype, 0);
+  /* A size with a known limit would limit the list too. */
+  filled = mop_multiply (b, mop_affine (b, place, 1, 1),
+                         mop_vector (b, (MopInts){ growth, mop_rank (first) }));
+  filled = mop_full (b, mop_add (b, mop_shape (b, first), filled), first->dtype, 0);
   place = mop_tile (b, place, MOP_VECTOR (b, n));
   mop_set_input (b, loop, 2 + index,
                  mop_slice (b, filled, place, place, mop_vector (b, mop_repeat (b, 1, n)),

@@ -1,7 +1,7 @@
 /* A channel shuffle is written as a Reshape that splits the feature axis, a swap of the two halves
  * and a Reshape that joins them. That becomes one ShuffleChannels, in whichever layout it stands.
  * A channels-last one then loses the Transposes around it. */
-#include "core/rewrite/movement.h"
+#include "elements/middle/common/stacks.h"
 
 /* The first of the two neighbouring axes that @node swaps, or -1. */
 static gint
@@ -21,25 +21,22 @@ get_swapped_axis (const MopNode *node)
   return mop_order_is_identity (&order) ? (gint)axis : -1;
 }
 
-/* Whether @whole is @split with the axes @axis and @axis + 1 joined. Both have as many elements, so
- * one size may go unproven, as a batch that was written as -1 does. */
+/* Relies on the sizes of @x that @shape merely spells out. FALSE, with nothing built, unless @x then
+ * surely has that shape. */
 static gboolean
-only_splits (const MopValue *whole, const MopValue *split, gint axis)
+rely_on_sizes (MopBuilder *b, MopValue *x, MopShape shape)
 {
-  guint unproven = 0;
+  MopOrder spelt = { .n = 0 };
+  MopShapeBuffer settled;
 
-  if (mop_rank (whole) + 1 != mop_rank (split) || mop_size_of (split, axis) < 1
-      || mop_size_of (split, axis + 1) < 1)
+  mop_shape_buffer_init (&settled, x->shape);
+  for (gint i = 0; i < settled.rank; i++)
+    if (mop_dim_is_fixed (shape.dims[i]) && mop_dim_equal (settled.dims[i], shape.dims[i]))
+      settled.dims[spelt.at[spelt.n++] = i] = shape.dims[i];
+  if (!mop_reshape_is_idle (mop_shape_of_buffer (&settled), shape))
     return FALSE;
-  for (gint i = 0; i < mop_rank (whole); i++)
-    {
-      MopDim size = mop_dim_of (split, i > axis ? i + 1 : i);
-
-      unproven +=
-          !mop_dim_equal (mop_dim_of (whole, i),
-                          i == axis ? mop_dim_multiply (size, mop_dim_of (split, i + 1)) : size);
-    }
-  return unproven <= 1;
+  mop_rely_on (b, mop_sizes (b, x, MOP_ORDER_INTS (spelt)));
+  return TRUE;
 }
 
 static MopValue *
@@ -47,21 +44,23 @@ recognize_shuffle (MopBuilder *b, const MopMatch *m)
 {
   MopValue *x = mop_bound (m, "x"), *split = mop_bound (m, "split");
   gint axis = get_swapped_axis (mop_bound (m, "swap")->node);
-  MopShapeBuffer merged;
+  MopShape whole = mop_root (m)->outputs[0].shape;
+  MopShapeBuffer joined, merged;
 
-  if (axis < 0 || !only_splits (&mop_root (m)->outputs[0], split, axis))
-    return mop_decline (m, "it does more than swap the halves of one axis and join them");
-  if (!mop_dim_is_fixed (mop_dim_of (split, axis)))
-    return mop_decline (m, "the number of groups follows from the input's size");
-  /* Sizes that were computed in another way cannot be proven to be those of x; the last Reshape
-   * then comes first, if its target does not refer to its operand. */
-  if (!only_splits (x, split, axis))
-    {
-      if (MOP_ATTRS (mop_root (m), Reshape)->special_zero
-          || !mop_shape_merge (x->shape, mop_root (m)->outputs[0].shape, &merged))
-        return mop_decline (m, "it splits more than the one axis");
-      x = mop_rebuild_with_input (b, mop_root (m), 0, x);
-    }
+  if (axis < 0 || !mop_dim_is_fixed (mop_dim_of (split, axis)) || mop_size_of (split, axis) < 1
+      || mop_size_of (split, axis + 1) < 1)
+    return mop_decline (m, "it does not swap a fixed number of groups with their static size");
+  mop_join_axes (split->shape, axis, &joined);
+  if (!mop_reshape_is_idle (mop_shape_of_buffer (&joined), whole)
+      || !mop_shape_merge (x->shape, whole, &merged))
+    return mop_decline (m, "it splits or joins more than the one axis");
+
+  /* Where x is not sure to keep that shape, the last Reshape comes first. But it would stand between
+   * two Transposes that could cancel. */
+  if (!mop_reshape_is_idle (x->shape, whole)
+      && !(mop_value_is (x, MOP_OP_Transpose) && rely_on_sizes (b, x, whole))
+      && !(x = mop_restore_axes (b, m, x)))
+    return NULL;
   return mop_shuffle_channels (b, x, axis, mop_size_of (split, axis));
 }
 

@@ -1,7 +1,7 @@
 /* DepthToSpace is a Reshape that splits blocks off the channels, a Transpose that puts each behind
  * a spatial axis and a Reshape that joins them. SpaceToDepth is the same backwards. */
 
-#include "core/rewrite/pass.h"
+#include "elements/middle/common/stacks.h"
 
 /* The shapes, from the deep tensor to the wide one. */
 typedef struct
@@ -28,10 +28,32 @@ find_block (const Steps *s, MopBlockOrder mode)
 
   for (gint i = 0; fits && i < n; i++)
     fits = s->order[2 + 2 * i] == n + 2 + i && s->order[3 + 2 * i] == blocks + i
-           && mop_dim_equal (s->split.dims[blocks + i], block)
+           && mop_dim_same (s->split.dims[blocks + i], block)
            && mop_dim_equal (s->split.dims[n + 2 + i], s->deep.dims[2 + i])
            && mop_dim_equal (s->wide.dims[2 + i], mop_dim_multiply (s->deep.dims[2 + i], block));
   return fits && block.min > 1 ? block.min : 0;
+}
+
+/* The shapes agree for the present input sizes. Where they might not for others, Reshapes stay. */
+static MopValue *
+move_blocks (MopBuilder *b, const MopMatch *m, const Steps *s, MopBlockOrder mode, gboolean to_space)
+{
+  gint n = s->deep.rank - 2;
+  gint64 block = find_block (s, mode);
+  MopDim channels = to_space ? mop_shape_count (mop_shape_slice (s->split, 1, n + 2))
+                             : s->split.dims[s->order[1]];
+  MopShapeBuffer shape;
+
+  mop_shape_buffer_init (&shape, MOP_SHAPE (s->split.dims[0], channels));
+  for (gint i = 0; i < n; i++)
+    mop_shape_buffer_append (&shape, mop_dim_multiply (s->split.dims[n + 2 + i], mop_dim (to_space ? 1 : block)));
+
+  MopValue *x = mop_view_as (b, m, mop_bound (m, "x"), mop_shape_of_buffer (&shape));
+
+  if (x == NULL)
+    return NULL;
+  x = (to_space ? mop_depth_to_space : mop_space_to_depth) (b, x, block, mode);
+  return mop_reshape_is_idle (x->shape, mop_root (m)->outputs->shape) ? x : mop_restore_axes (b, m, x);
 }
 
 static MopValue *
@@ -53,9 +75,9 @@ to_block_move (MopBuilder *b, const MopMatch *m)
 
   for (MopBlockOrder mode = MOP_BLOCKS_FIRST; mode <= MOP_DEPTH_FIRST; mode++)
     if (find_block (&forwards, mode) != 0)
-      return mop_depth_to_space (b, x, find_block (&forwards, mode), mode);
+      return move_blocks (b, m, &forwards, mode, TRUE);
     else if (find_block (&backwards, mode) != 0)
-      return mop_space_to_depth (b, x, find_block (&backwards, mode), mode);
+      return move_blocks (b, m, &backwards, mode, FALSE);
   return mop_decline (m, "it does not move square blocks between the channels and space");
 }
 

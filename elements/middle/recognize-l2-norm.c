@@ -74,7 +74,7 @@ divided (MopBuilder *b, const MopMatch *m)
 static MopValue *
 divided_by_expanded (MopBuilder *b, const MopMatch *m)
 {
-  if (!mop_shape_equal (mop_root (m)->outputs->shape, mop_bound (m, "x")->shape))
+  if (!mop_shape_same (mop_root (m)->outputs->shape, mop_bound (m, "x")->shape))
     return mop_decline (m, "the length is expanded to another shape than that of x");
   return divided (b, m);
 }

@@ -8,14 +8,15 @@ same_shape (MopBuilder *b, const MopMatch *m)
   return mop_shape_same (x->shape, mop_root (m)->outputs[0].shape) ? x : NULL;
 }
 
-/* A target that spells out the very sizes that the operand has now only pins them. */
+/* A target that spells out the operand's sizes only pins them, unless the model could be reshaped so
+ * that one grows at the cost of another. */
 static MopValue *
 idle_reshape (MopBuilder *b, const MopMatch *m)
 {
   MopValue *x = mop_bound (m, "x");
   MopShape shape = mop_root (m)->outputs[0].shape;
 
-  return mop_shape_is_fixed (shape) && mop_shape_equal (x->shape, shape) ? x : NULL;
+  return mop_shape_equal (x->shape, shape) && mop_reshape_is_idle (x->shape, shape) ? x : NULL;
 }
 
 static gboolean
@@ -173,17 +174,16 @@ merge_reshapes (MopBuilder *b, const MopMatch *m)
 
   MopValue *merged = mop_reshape_symbolically (b, x, shape);
 
-  if (!merged && mop_root (m)->op == MOP_OP_Reshape
-      && !MOP_ATTRS (mop_root (m), Reshape)->special_zero)
+  if (!merged && mop_root (m)->op == MOP_OP_Reshape && !mop_reshape_may_copy (mop_root (m)))
     return mop_rebuild_with_input (b, mop_root (m), 0, x);
   return merged;
 }
 
 MOP_DEFINE_PASS (
     remove_no_ops, "remove-no-ops", "Remove steps that change nothing, and merge runs of Reshapes",
-    MOP_RULES ({ "Reshape|Squeeze|Unsqueeze|Broadcast|Tile", same_shape },
+    MOP_RULES ({ "Reshape|Squeeze|Unsqueeze|Broadcast|Tile(_, _)", same_shape },
                { "Reshape(x, _)", idle_reshape },
-               { "Reshape|Squeeze|Unsqueeze(inner:Reshape|Squeeze|Unsqueeze*(x, ...), ...)",
+               { "Reshape|Squeeze|Unsqueeze(inner:Reshape|Squeeze|Unsqueeze*(x, _), _)",
                  merge_reshapes },
                { "Add|Subtract(x, k:known)", neutral_zero },
                { "Multiply|Divide|Power(x, k:known)", neutral_one },

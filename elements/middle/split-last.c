@@ -45,11 +45,12 @@ split_again (MopBuilder *b, const Pieces *p, MopValue *whole, gint64 axis)
   return first->node;
 }
 
-/* The size of the heads into which every user cuts the last axis, and only that; or 0. */
+/* The size of the heads into which every user cuts the last axis, after the same others; or 0. */
 static gint64
 get_head_size (const Pieces *p)
 {
-  MopDim head = mop_dim_of (user_of (p, 0)->outputs, -1);
+  MopShape first = user_of (p, 0)->outputs->shape;
+  MopDim head = mop_shape_dim (first, -1);
   gint rank = mop_rank (p->whole);
 
   if (p->axis != rank - 1 || !mop_dim_is_fixed (head))
@@ -60,8 +61,7 @@ get_head_size (const Pieces *p)
 
       if (heads.rank != rank + 1 || !mop_dim_same (heads.dims[rank], head)
           || !mop_dim_is_fixed (heads.dims[rank - 1])
-          || !mop_shape_equal (mop_shape_slice (heads, 0, rank - 1),
-                               mop_shape_slice (p->whole->shape, 0, rank - 1))
+          || !mop_shape_same (mop_shape_slice (heads, 0, rank - 1), mop_shape_slice (first, 0, rank - 1))
           || heads.dims[rank - 1].min * head.min != mop_size_of (&p->split->outputs[i], -1))
         return 0;
     }
@@ -71,15 +71,16 @@ get_head_size (const Pieces *p)
 static MopNode *
 hoist_reshapes (MopBuilder *b, const Pieces *p, MopPassRun *run)
 {
-  gint64 head = all_feed (p, MOP_OP_Reshape) ? get_head_size (p) : 0, target[MOP_MAX_RANK] = { 0 };
+  gint64 head = all_feed (p, MOP_OP_Reshape) ? get_head_size (p) : 0;
+  MopShapeBuffer shape;
+  MopValue *whole;
 
-  if (head == 0 || !mop_pass_run_may_edit (run, p->split))
+  if (head == 0)
     return NULL;
-  target[p->axis] = mop_size_of (p->whole, -1) / head;
-  target[p->axis + 1] = head;
-  return split_again (
-      b, p, mop_reshape (b, p->whole, mop_vector (b, (MopInts){ target, p->axis + 2 }), TRUE),
-      p->axis);
+  mop_shape_buffer_init (&shape, user_of (p, 0)->outputs->shape);
+  shape.dims[p->axis] = mop_dim (mop_size_of (p->whole, -1) / head);
+  whole = mop_reshape_symbolically (b, p->whole, mop_shape_of_buffer (&shape));
+  return whole && mop_pass_run_may_edit (run, p->split) ? split_again (b, p, whole, p->axis) : NULL;
 }
 
 static MopNode *

@@ -2,7 +2,7 @@
  * and value can be picked from the first axis. With 3 * heads as one axis, a Split is all it takes.
  */
 
-#include "core/rewrite/movement.h"
+#include "elements/middle/common/stacks.h"
 
 #define MAX_PARTS 8
 
@@ -71,9 +71,7 @@ join_with_next (MopBuilder *b, const MopValue *cut, gint axis)
 
   if (!mop_dim_is_fixed (mop_dim_of (cut, axis)) || !mop_dim_is_fixed (mop_dim_of (cut, axis + 1)))
     return NULL;
-  mop_shape_buffer_init (&joined, mop_shape_slice (cut->shape, 0, axis));
-  mop_shape_buffer_append (&joined, mop_shape_count (mop_shape_slice (cut->shape, axis, axis + 2)));
-  mop_shape_buffer_extend (&joined, mop_shape_slice (cut->shape, axis + 2, mop_rank (cut)));
+  mop_join_axes (cut->shape, axis, &joined);
   return mop_reshape_symbolically (b, mop_input (cut->node, 0), mop_shape_of_buffer (&joined));
 }
 

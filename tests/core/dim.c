@@ -48,6 +48,27 @@ test_static_is_not_fixed (void)
   ASSERT_RANGE (result, 4, 4);
 }
 
+static MopDim
+static_size (gint64 size)
+{
+  return mop_dim_with_sign (mop_dim_fresh (mop_dim (size)), MOP_NOT_NEGATIVE);
+}
+
+static void
+test_signs_outlast_a_reshape (void)
+{
+  MopDim size = static_size (9), zero = mop_dim (0), one = mop_dim (1);
+  MopDim less = mop_dim_subtract (size, one);
+
+  g_assert_true (mop_dim_same (mop_dim_maximum (size, zero), size));
+  g_assert_false (mop_dim_same (mop_dim_maximum (size, one), size));
+  g_assert_false (mop_dim_same (mop_dim_maximum (less, zero), less));
+  g_assert_cmpint (mop_dim_sign (mop_dim_add (less, one)), ==, MOP_NOT_NEGATIVE);
+  g_assert_cmpint (mop_dim_sign (mop_dim_add (mop_dim_divide (less, mop_dim (8)), one)), ==,
+                   MOP_POSITIVE);
+  g_assert_cmpint (mop_dim_sign (mop_dim_subtract (mop_dim (99), size)), ==, MOP_ANY_SIGN);
+}
+
 static void
 test_saturation (void)
 {
@@ -110,7 +131,7 @@ test_soundness (void)
       for (gint i = 0; i < 6; i++)
         {
           gint64 n = g_test_rand_int_range (0, 6);
-          MopDim kinds[] = { mop_dim (n), mop_dim_fresh (mop_dim (n)), unknown (),
+          MopDim kinds[] = { mop_dim (n), static_size (n), unknown (),
                              mop_dim_fresh (mop_dim_range (n / 2, n + 2)), mop_dim_any () };
 
           samples[i] = (Sample){ kinds[g_test_rand_int_range (0, G_N_ELEMENTS (kinds))], n };
@@ -122,6 +143,7 @@ test_soundness (void)
 
           g_assert_cmpint (s.dim.min, <=, s.number);
           g_assert_cmpint (s.dim.max, >=, s.number);
+          g_assert_cmpint (mop_dim_sign (s.dim), <=, mop_dim_sign (mop_dim (s.number)));
           for (gint j = 0; j < i; j++)
             g_assert_true (!mop_dim_equal (s.dim, samples[j].dim) || s.number == samples[j].number);
         }
@@ -161,6 +183,7 @@ main (int argc, char **argv)
 {
   g_test_init (&argc, &argv, NULL);
   g_test_add_func ("/dim/symbols-cancel", test_symbols_cancel);
+  g_test_add_func ("/dim/signs-outlast-a-reshape", test_signs_outlast_a_reshape);
   g_test_add_func ("/dim/static-is-not-fixed", test_static_is_not_fixed);
   g_test_add_func ("/dim/saturation", test_saturation);
   g_test_add_func ("/dim/soundness", test_soundness);

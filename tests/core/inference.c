@@ -179,9 +179,10 @@ static const MopTestInference windows[] = {
   { "Convolution(<f32[1,3,9]>, f32[8,3,4] 1, strides=[2], auto_pad=same_upper)", "f32[1,8,5]" },
   { "Convolution(<f32[1,4,9]>, f32[8,3,3] 1, strides=[1])", "! *f32[1,4,9]*" },
   { "Convolution(<f32[1,3,2]>, f32[8,3,3] 1, strides=[1])", "! *does not fit*" },
-  { "Convolution(<f32[1,3,9]>, f32[8,3,3] 1, strides=[0])", "! *'strides' cannot be 0" },
+  { "Convolution(<f32[1,3,9]>, f32[8,3,3] 1, strides=[0])",
+    "! *strides is 0, which is out of range" },
   { "Convolution(<f32[1,3,9]>, f32[8,3,3] 1, strides=[1], pads_end=[1, 1])",
-    "! *2 entries for 1*" },
+    "! *2 entries instead of 1" },
   { "GroupConvolution(<f32[1,6,5]>, f32[2,4,3,3] 1, strides=[1], pads_begin=[2])", "f32[1,8,5]" },
   { "ConvolutionBackpropData(<f32[1,3,5]>, f32[3,8,3] 1, strides=[2], pads_end=[1], "
     "output_padding=[1])",
@@ -195,7 +196,7 @@ static const MopTestInference windows[] = {
   { "AvgPool(<f32[1,3,5]>, kernel=[2], strides=[2], pads_begin=[1], pads_end=[1], "
     "rounding_type=ceil_torch)",
     "f32[1,3,3]" },
-  { "AvgPool(<f32[1,3,5]>, strides=[2])", "! *'kernel' has 0 entries*" },
+  { "AvgPool(<f32[1,3,5]>, strides=[2])", "! *kernel has 0 entries*" },
   { "AdaptiveAvgPool(<f32[1,3,?,?]>, [7, 5])", "f32[1,3,7,5]" },
   { NULL },
 };

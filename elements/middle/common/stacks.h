@@ -5,6 +5,11 @@
 
 /* The transposes of the matrices in the last two axes of @x. */
 MopValue *mop_swap_last_axes (MopBuilder *b, MopValue *x);
+/* @shape with @axis and the next as one. */
+void mop_join_axes (MopShape shape, gint axis, MopShapeBuffer *joined);
+/* @x in @shape, for a pattern that takes apart a Reshape of it: @x itself if that surely changes
+ * nothing. May decline. */
+MopValue *mop_view_as (MopBuilder *b, const MopMatch *m, MopValue *x, MopShape shape);
 /* What the Reshape at the root gives for @x, which has the elements of its operand in another
  * shape: @x itself if possible. May decline. */
 MopValue *mop_restore_axes (MopBuilder *b, const MopMatch *m, MopValue *x);

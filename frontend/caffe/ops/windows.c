@@ -173,6 +173,7 @@ pool_into_bins (MopBuilder *b, MopValue *x, MopPoolKind kind, gint64 bins)
   gint64 kernel[2], pads[2];
   MopInts k = { kernel, 2 }, p = { pads, 2 };
 
+  mop_rely_on (b, mop_sizes (b, x, MOP_INTS (2, 3)));
   for (guint i = 0; i < 2; i++)
     {
       gint64 size = mop_need_size (b, x, i + 2);

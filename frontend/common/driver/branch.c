@@ -120,7 +120,10 @@ mop_branch (MopCall *call, MopValue *condition, MopBranchFunc func, gpointer use
   call->n_branches++;
   condition = mop_as_condition (call->b, condition);
   if (mop_value_get_int (condition, &known))
-    func (call->b, call, known != 0, results, user_data);
+    {
+      mop_rely_on (call->b, condition);
+      func (call->b, call, known != 0, results, user_data);
+    }
   else if (mop_forks_get_side (call, &side))
     func (call->b, call, side, results, user_data);
   else if (!mop_builder_failed (call->b))

@@ -149,7 +149,7 @@ build_loop (const Loop *loop)
 }
 
 static gboolean
-has_turn (const Loop *loop, gint64 iteration, const MopValue *condition)
+has_turn (const Loop *loop, gint64 iteration, MopValue *condition)
 {
   MopBuilder *b = loop->call->b;
   gint64 trip_count, go_on;
@@ -157,6 +157,7 @@ has_turn (const Loop *loop, gint64 iteration, const MopValue *condition)
 
   if (is_counted && iteration == trip_count)
     return FALSE;
+  mop_rely_on (b, condition);
   if (!mop_value_get_int (condition, &go_on) || !is_counted)
     mop_refuse (b, "the loop must be unrolled, but its number of turns is not known");
   else if (go_on && iteration == MAX_UNROLLED_TURNS)
@@ -175,6 +176,7 @@ unroll (const Loop *loop)
   g_autofree MopValue **column = NULL;
   guint n_turns = 0;
 
+  mop_rely_on (b, loop->trip_count);
   loop->call->model->forks.n_unrolling++;
   for (; has_turn (loop, n_turns, turn.condition); n_turns++)
     {

@@ -53,6 +53,16 @@ mop_bundle_arg (MopCall *call, guint index, const char *kind)
   return mop_bundle (call, kind, NULL, 0, NULL).bundle;
 }
 
+/* An operand whose contents the translator will build on. */
+static const MopValue *
+known_arg (MopCall *call, guint index)
+{
+  MopValue *value = mop_arg (call, index);
+
+  mop_rely_on (call->b, value);
+  return value;
+}
+
 static void
 refuse_unknown (MopCall *call, guint index, const char *what)
 {
@@ -64,7 +74,7 @@ mop_int_arg (MopCall *call, guint index)
 {
   gint64 number;
 
-  if (mop_value_get_int (mop_arg (call, index), &number))
+  if (mop_value_get_int (known_arg (call, index), &number))
     return number;
   refuse_unknown (call, index, "one integer,");
   return 0;
@@ -75,7 +85,7 @@ mop_float_arg (MopCall *call, guint index)
 {
   gdouble number;
 
-  if (mop_value_get_float (mop_arg (call, index), &number))
+  if (mop_value_get_float (known_arg (call, index), &number))
     return number;
   refuse_unknown (call, index, "one number,");
   return 0;
@@ -86,7 +96,7 @@ mop_ints_arg (MopCall *call, guint index)
 {
   MopInts numbers;
 
-  if (mop_value_get_ints (mop_arg (call, index), &numbers))
+  if (mop_value_get_ints (known_arg (call, index), &numbers))
     return numbers;
   refuse_unknown (call, index, "integers that are");
   return MOP_NO_INTS;
@@ -97,7 +107,7 @@ mop_floats_arg (MopCall *call, guint index)
 {
   MopFloats numbers;
 
-  if (mop_value_get_floats (mop_arg (call, index), &numbers))
+  if (mop_value_get_floats (known_arg (call, index), &numbers))
     return numbers;
   refuse_unknown (call, index, "numbers that are");
   return (MopFloats){ NULL, 0 };

@@ -106,9 +106,10 @@ check_shapes (MopBuilder *b, const MopValue *x, const MopRecurrenceSpec *spec, g
 
 /* Exporters often fill the lengths with the size of the time axis. */
 static gboolean
-all_are_full (const MopValue *lengths, MopDim time)
+all_are_full (MopBuilder *b, MopValue *lengths, MopValue *x)
 {
-  MopDim elements[MOP_SMALL_COUNT];
+  MopDim elements[MOP_SMALL_COUNT], time = mop_dim_of (x, 1);
+  gboolean always = TRUE;
 
   while (mop_value_is (lengths, MOP_OP_Broadcast) || mop_value_is (lengths, MOP_OP_Tile)
          || mop_value_is (lengths, MOP_OP_Convert))
@@ -119,6 +120,10 @@ all_are_full (const MopValue *lengths, MopDim time)
   for (gint i = 0; i < n; i++)
     if (!mop_dim_equal (elements[i], time))
       return FALSE;
+    else
+      always &= mop_dim_same (elements[i], time);
+  if (!always)
+    mop_rely_on (b, mop_equal (b, mop_cast (b, lengths, MOP_I64), mop_size (b, x, 1)));
   return n > 0;
 }
 
@@ -150,7 +155,7 @@ complete (MopBuilder *b, MopValue *x, MopRecurrenceSpec *spec, gint64 hidden)
   spec->h = initial_state (b, x, spec->h, n_directions, hidden);
   spec->c =
       spec->cell == MOP_CELL_LSTM ? initial_state (b, x, spec->c, n_directions, hidden) : NULL;
-  if (spec->lengths && all_are_full (spec->lengths, mop_dim_of (x, 1)))
+  if (spec->lengths && all_are_full (b, spec->lengths, x))
     spec->lengths = NULL;
   for (guint d = 0; d < n_directions; d++)
     for (guint i = 0; i < 3; i++)

@@ -122,9 +122,10 @@ pad_by_wrapping (MopBuilder *b, MopValue *x, MopValue *before, MopValue *after)
     {
       MopValue *first = mop_negative (b, mop_take (b, before, mop_index (b, axis), 0));
       MopValue *extra = mop_take (b, after, mop_index (b, axis), 0), *size, *places;
+      MopValue *total = mop_subtract (b, extra, first);
       gint64 added;
 
-      if (mop_value_get_int (mop_subtract (b, extra, first), &added) && added == 0)
+      if (mop_value_is_constant (total) && mop_value_get_int (total, &added) && added == 0)
         continue;
       size = mop_size (b, x, axis);
       places = mop_range (b, first, mop_add (b, size, extra), mop_index (b, 1), MOP_I64);

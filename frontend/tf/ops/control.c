@@ -129,6 +129,7 @@ translate_switch (MopBuilder *b, MopCall *call)
 
   if (!mop_value_get_int (mop_arg (call, 1), &side))
     return mop_refuse (b, "the outputs lie inside a conditional or a loop");
+  mop_rely_on (b, mop_arg (call, 1));
   mop_give_item (call, side != 0, mop_item_arg (call, 0));
   return NULL;
 }
