@@ -218,11 +218,11 @@ static MopFloats
 scale_after_mean_image (MopBuilder *b, const Port *port, const MopValue *input, MopFloats scale)
 {
   MopNode *user = input->n_uses == 1 ? input->uses->user : NULL;
-  guint first_new_id = mop_graph_get_nodes (input->node->graph).n;
 
   if (!user || g_strcmp0 (user->origin.op, MOP_ORIGIN_MEAN_IMAGE) != 0)
     return scale;
 
+  guint first_new_id = mop_graph_get_nodes (user->graph).n;
   MopValue *scaled =
       normalize (b, port, user->outputs, &(MopPortChange){ .scale = scale }, NO_AXIS);
 
