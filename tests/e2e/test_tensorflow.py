@@ -49,6 +49,12 @@ def test_each_layout_pass_is_needed_to_leave_transposes_only_at_the_ends(name, l
     assert convert(fixture(name).model, pipeline=f"parse ! {line}").layers["Transpose"] >= 4
 
 
+@pytest.mark.parametrize("shape", ["[1,2,2,3]", "[?,?,?,3]"])
+def test_nearest_resizing_needs_no_transposes_and_doubling_stays_one_layer(shape):
+    layers = judged("pyramid", "--input_shape", shape).layers
+    assert (layers["Interpolate"], layers["Transpose"]) == (1, 2)
+
+
 def test_a_channel_shuffle_is_one_layer():
     assert judged("shuffled").layers == {"Convolution": 2, "ShuffleChannels": 1, "Transpose": 2}
 

@@ -32,13 +32,14 @@ grows_evenly (const MopValue *images, const MopValue *sizes, guint axis)
   return mop_dim_is (size, 1);
 }
 
-/* An output that lies just between two pixels gets the one that this very arithmetic rounds to. */
+/* An output that lies just between two pixels gets the one that this very arithmetic rounds to.
+ * The channels come first here, as in the layers around it. */
 static MopValue *
 take_nearest (MopBuilder *b, MopValue *images, MopValue *sizes, gint64 axis, gboolean align_corners,
               gboolean half_pixel_centers)
 {
   MopValue *from = mop_size (b, images, axis), *last = mop_affine (b, from, 1, -1);
-  MopValue *to = mop_take (b, sizes, mop_index (b, axis - 1), 0), *step;
+  MopValue *to = mop_take (b, sizes, mop_index (b, axis - 2), 0), *step;
   MopValue *places = mop_affine (b, mop_iota (b, to, MOP_F32), 1, half_pixel_centers ? 0.5 : 0);
 
   if (align_corners)
@@ -73,9 +74,10 @@ mop_lower_image_resize (MopBuilder *b, MopValue *images, MopValue *size, MopResi
       && (align_corners || !grows_evenly (images, spec.sizes, 1)
           || !grows_evenly (images, spec.sizes, 2)))
     {
-      for (gint64 axis = 1; axis <= 2; axis++)
+      images = mop_enter_layout (b, images, 4, TRUE);
+      for (gint64 axis = 2; axis < 4; axis++)
         images = take_nearest (b, images, spec.sizes, axis, align_corners, half_pixel_centers);
-      return images;
+      return mop_leave_layout (b, images, 4, TRUE);
     }
   if (half_pixel_centers)
     spec.coordinates =

@@ -86,8 +86,10 @@ MopValue *
 mop_tf_range (MopBuilder *b, MopCall *call)
 {
   MopValue *start = mop_arg (call, 0), *stop = mop_arg (call, 1), *step = mop_arg (call, 2), *count;
+  gdouble distance;
 
-  if (!mop_dtype_is_float (start->dtype) || !start->tensor || !stop->tensor || !step->tensor)
+  if (!mop_dtype_is_float (start->dtype) || !start->tensor || !stop->tensor
+      || !mop_value_get_float (step, &distance) || distance == 0)
     return mop_range (b, start, stop, step, start->dtype);
   count = mop_ceiling (b, mop_divide (b, mop_subtract (b, stop, start), step));
   count = mop_cast (b, count, MOP_I64);

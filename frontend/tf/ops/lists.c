@@ -302,16 +302,33 @@ translate_resize (MopBuilder *b, MopCall *call)
 
 /* Reading */
 
+/* The op's last operand gives the zeros of a blank list the sizes that the list left open. */
+static MopValue *
+read_rows (MopCall *call)
+{
+  MopBuilder *b = call->b;
+  const MopBundle *list = list_arg (call);
+  MopValue *rows = get_rows (call, list), *sizes;
+
+  if (call->row->variant == ARRAY || !g_str_equal (list->kind, MOP_TF_BLANK_LIST))
+    return rows;
+  sizes = mop_cast (b, mop_arg (call, call->n_args - 1), MOP_I64);
+  if (mop_rank (sizes) != 1)
+    return rows;
+  sizes = mop_maximum (b, mop_shape (b, rows), MOP_CONCAT (b, 0, MOP_VECTOR (b, 0), sizes));
+  return mop_full (b, sizes, rows->dtype, 0);
+}
+
 static MopValue *
 translate_stack (MopBuilder *b, MopCall *call)
 {
-  return get_rows (call, list_arg (call));
+  return read_rows (call);
 }
 
 static MopValue *
 translate_read (MopBuilder *b, MopCall *call)
 {
-  MopValue *rows = get_rows (call, list_arg (call)), *indices = mop_arg (call, 1);
+  MopValue *rows = read_rows (call), *indices = mop_arg (call, 1);
 
   return mop_rank (indices) == 1 && is_every_index (indices, mop_dim_of (rows, 0))
              ? rows

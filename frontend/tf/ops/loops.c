@@ -173,6 +173,16 @@ count_turns (MopBuilder *b, const Loop *loop, GHashTable *inputs)
   return second ? mop_minimum (b, first, second) : NULL;
 }
 
+/* Whether the turns follow the length of a tensor, as those of a recurrent layer do. */
+static gboolean
+runs_along_axis (const Loop *loop)
+{
+  MopDim count[MOP_SMALL_COUNT];
+
+  return loop->n_turns && mop_value_get_elements (loop->n_turns, count) == 1 && count->min >= 0
+         && count->max > 0;
+}
+
 static void
 analyse (MopBuilder *b, Loop *loop)
 {
@@ -185,8 +195,10 @@ analyse (MopBuilder *b, Loop *loop)
     }
   find_fates (loop, inputs);
   loop->n_turns = count_turns (b, loop, inputs);
-  for (guint i = 0; i < loop->n_variables && !loop->n_turns; i++)
-    if (loop->variables[i].fate == COUNTER)
+  /* A loop that may well take no turn leaves the list's first element, which is no output of it. */
+  for (guint i = 0; i < loop->n_variables; i++)
+    if ((loop->variables[i].fate == COUNTER && !loop->n_turns)
+        || (loop->variables[i].fate == LATEST && !runs_along_axis (loop)))
       loop->variables[i].fate = CARRIED;
 }
 
@@ -223,13 +235,17 @@ shape_list (MopCall *call, Variable *variable, MopItem written)
   const MopValue *rows = mop_tf_item_is (written, MOP_TF_LIST) ? written.bundle->values[0] : NULL;
   const MopBundle *blank = variable->first.bundle;
   gboolean joins = must_be_joined (variable);
+  MopShapeBuffer merged;
+  MopShape element;
 
   if (!rows)
     return;
+  element = mop_shape_slice (rows->shape, 1 + joins, mop_need_rank (call->b, rows));
   if (joins)
     blank = mop_tf_list_with (call, blank, MOP_TF_BLANK_LIST, mop_index (call->b, 0)).bundle;
-  variable->first = mop_tf_list_fill (
-      call, blank, mop_shape_slice (rows->shape, 1 + joins, mop_need_rank (call->b, rows)));
+  else if (mop_shape_merge (element, ((const MopTfList *)blank->data)->element, &merged))
+    element = mop_shape_of_buffer (&merged);
+  variable->first = mop_tf_list_fill (call, blank, element);
   if (joins)
     variable->first =
         mop_tf_list_with (call, blank, MOP_TF_JOINED_LIST, variable->first.bundle->values[0]);

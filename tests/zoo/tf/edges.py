@@ -83,6 +83,17 @@ def overlaps():
         op("CombinedNonMaxSuppression", boxes[None, :, None], scores[None, :, None], **limits)
 
 
+def latest(x, n):
+    start = [0, tf.TensorArray(tf.float32, 1, element_shape=[3])]
+    return tf.while_loop(lambda i, _: i < n, lambda i, a: (i + 1, a.write(0, x)), start)[1].stack()
+
+
+def unwritten(x):
+    kind = {"element_dtype": tf.float32}
+    items = raw.TensorListReserve(element_shape=[-1, 3], num_elements=2, **kind)
+    return x + raw.TensorListGetItem(input_handle=items, index=0, element_shape=[2, 3], **kind)
+
+
 def empties():
     none, x = real(0, 3), real(2, 3)
     case("Sum", lambda x: (tf.reduce_sum(x, 0), tf.reduce_prod(x, 0), tf.reduce_all(x > 0)), none)
@@ -92,6 +103,8 @@ def empties():
     for number in 1, 2:
         with flow.generation(number):
             case("map", partial(tf.map_fn, lambda row: row * 2), none)
+            case("latest", latest, real(3), i32(0))
+    case("TensorListGetItem", unwritten, x)
 
 
 def respelled(old, new, n_inputs=None, **attributes):

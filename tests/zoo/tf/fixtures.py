@@ -173,6 +173,13 @@ def edges(folder):
     boxes[1] = boxes[0]
     write_graph(folder / "edges", ties, real(1, 14, 14, 1, low=1), boxes)
 
+    def pyramid(x):
+        x = convolve(x, 3, 1)
+        x = convolve(tf.image.resize(x, tf.raw_ops.Shape(input=x)[1:3] * 2, "nearest"), 3, 1)
+        return convolve(tf.image.resize(x, [7, 5], "nearest"), 2, 1)
+
+    write_graph(folder / "pyramid", pyramid, real(1, 2, 2, 3))
+
 
 if __name__ == "__main__":
     target = Path(sys.argv[1])
