@@ -137,6 +137,26 @@ except GLib.Error as error:
 
 
 @needs_typelib
+def test_a_copy_of_a_graph_knows_its_files(tmp_path, expected):
+    script = """
+graph = Mop.Element.make("parse").read(Mop.ModelFile.new_for_path("net.onnx", None), None).copy()
+[product] = graph.list_nodes("MatMul")
+assert [user.get_op() for user in product.list_outputs()[0].list_users()] == ["Relu"]
+assert product.is_alive() and product.get_body(0) is None
+assert graph.get_model_file().get_path() == "net.onnx"
+assert "lower" in Mop.Pass.list_names("back")
+
+sink = Mop.Element.make("dotsink")
+sink.set_from_string("location", "net.onnx")
+try:
+    sink.write(graph, None)
+except GLib.Error as error:
+    print(error.message)
+"""
+    assert "is one of the inputs" in bound(PYTHON, "-c", PRELUDE + script, cwd=tmp_path)
+
+
+@needs_typelib
 def test_source_parser_and_mistakes_in_python(tmp_path):
     script = """
 class Widths(Mop.Source):
