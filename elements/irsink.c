@@ -17,15 +17,12 @@ mop_ir_sink_start (MopElement *element, GError **error)
   g_autofree char *bin_path = self->location ? mop_ir_get_bin_path (self->location) : NULL;
 
   if (self->location && (self->xml_stream || self->bin_stream))
-    g_set_error (error, MOP_ERROR, MOP_ERROR_USAGE, "irsink takes a location or streams, not both");
-  else if (!self->xml_stream != !self->bin_stream)
-    g_set_error (error, MOP_ERROR, MOP_ERROR_USAGE, "irsink needs both xml-stream and bin-stream");
-  else if (!self->xml_stream && !bin_path)
-    g_set_error (error, MOP_ERROR, MOP_ERROR_USAGE,
-                 "irsink needs a location that ends in .xml, as in location=model.xml");
-  else
-    return TRUE;
-  return FALSE;
+    return mop_misuse (error, "irsink takes a location or streams, not both");
+  if (!self->xml_stream != !self->bin_stream)
+    return mop_misuse (error, "irsink needs both xml-stream and bin-stream");
+  return self->xml_stream || bin_path
+         || mop_misuse (error,
+                        "irsink needs a location that ends in .xml, as in location=model.xml");
 }
 
 /* In a batch, a .bin with no .xml may hold the weights of a model that cannot be parsed. */

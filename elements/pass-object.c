@@ -181,11 +181,7 @@ mop_pass_register (MopPass *self, GError **error)
   MopPassPrivate *priv = PRIVATE (self);
 
   if (!g_param_spec_is_valid_name (priv->info.name))
-    {
-      g_set_error_literal (error, MOP_ERROR, MOP_ERROR_USAGE,
-                           "a pass needs a name made of letters, digits and dashes");
-      return FALSE;
-    }
+    return mop_misuse (error, "a pass needs a name made of letters, digits and dashes");
   return mop_register_pass (priv->group, &priv->info, error) && g_object_ref (self);
 }
 

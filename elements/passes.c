@@ -93,10 +93,7 @@ mop_register_pass (const char *group_name, const MopPassInfo *pass, GError **err
   if (!group)
     return FALSE;
   if (mop_find_pass (NULL, pass->name, NULL))
-    {
-      g_set_error (error, MOP_ERROR, MOP_ERROR_USAGE, "there is a pass '%s' already", pass->name);
-      return FALSE;
-    }
+    return mop_misuse (error, "there is a pass '%s' already", pass->name);
   if (!group->added)
     group->added = g_ptr_array_new ();
   g_ptr_array_add (group->added, (gpointer)pass);

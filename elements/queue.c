@@ -104,12 +104,8 @@ mop_queue_start (MopElement *element, GError **error)
   MopElement *ordered = find_ordered_downstream (element);
 
   if (ordered && self->threads > 1)
-    {
-      g_set_error (error, MOP_ERROR, MOP_ERROR_USAGE,
-                   "%s must have one thread, since %s takes its models in order",
-                   mop_element_get_name (element), mop_element_get_name (ordered));
-      return FALSE;
-    }
+    return mop_misuse (error, "%s must have one thread, since %s takes its models in order",
+                       mop_element_get_name (element), mop_element_get_name (ordered));
   if (self->threads > 0)
     self->max_workers = (guint)self->threads;
   else

@@ -1,8 +1,9 @@
-programs = {'mop-inspect': files('mop-inspect.c'), 'mop-launch': files('mop-launch.c')}
-programs += {
+programs = {
   'mop-convert': files(
     'mop-convert.c', 'convert/arguments.c', 'convert/flags.c', 'convert/line.c', 'convert/report.c',
   ),
+  'mop-inspect': files('mop-inspect.c'),
+  'mop-launch': files('mop-launch.c'),
 }
 
 # The way from bindir to libdir, so that the library is found wherever the prefix is or is moved to.

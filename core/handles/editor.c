@@ -183,8 +183,7 @@ find_op (const char *name, MopOp *op, GError **error)
 
   g_auto (GStrv) names = mop_list_ops ();
   g_autofree char *hint = mop_suggest (name, (const char *const *)names, -1);
-  g_set_error (error, MOP_ERROR, MOP_ERROR_USAGE, "there is no op '%s'%s", name, hint);
-  return FALSE;
+  return mop_misuse (error, "there is no op '%s'%s", name, hint);
 }
 
 /* Puts copies of @bodies in @attrs, and in @copies to be freed. */

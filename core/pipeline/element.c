@@ -164,10 +164,9 @@ mop_element_link (MopElement *self, MopElement *next, GError **error)
 
   if (src && sink)
     return mop_pad_link (src, sink, error);
-  g_set_error (error, MOP_ERROR, MOP_ERROR_USAGE, "cannot link %s to %s: %s",
-               mop_element_get_name (self), mop_element_get_name (next),
-               src ? "a source has no input" : "a sink has no output");
-  return FALSE;
+  return mop_misuse (error, "cannot link %s to %s: %s", mop_element_get_name (self),
+                     mop_element_get_name (next),
+                     src ? "a source has no input" : "a sink has no output");
 }
 
 void

@@ -4,9 +4,7 @@
 static gboolean
 lack_method (gpointer self, const char *method, GError **error)
 {
-  g_set_error (error, MOP_ERROR, MOP_ERROR_USAGE, "%s does not implement '%s'",
-               G_OBJECT_TYPE_NAME (self), method);
-  return FALSE;
+  return mop_misuse (error, "%s does not implement '%s'", G_OBJECT_TYPE_NAME (self), method);
 }
 
 /* Sources */
@@ -39,9 +37,8 @@ check_pushed (MopElement *element, GObject *model, GError **error)
 
   if (g_str_equal (type, "model/file") == MOP_IS_MODEL_FILE (model))
     return mop_check_foreign (model, error);
-  g_set_error (error, MOP_ERROR, MOP_ERROR_USAGE, "%s gives %s, so it cannot send a %s",
-               mop_element_get_name (element), type, G_OBJECT_TYPE_NAME (model));
-  return FALSE;
+  return mop_misuse (error, "%s gives %s, so it cannot send a %s", mop_element_get_name (element),
+                     type, G_OBJECT_TYPE_NAME (model));
 }
 
 gboolean

@@ -54,8 +54,11 @@ write_to_descriptor (MopSink *self, int fd, const char *text, GError **error)
 {
   g_autoptr (GOutputStream) stream = g_unix_output_stream_new (fd, fd != STDOUT_FILENO);
 
-  return g_output_stream_write_all (stream, text, strlen (text), NULL,
-                                    mop_element_get_cancellable (MOP_ELEMENT (self)), error);
+  if (g_output_stream_write_all (stream, text, strlen (text), NULL,
+                                 mop_element_get_cancellable (MOP_ELEMENT (self)), error))
+    return TRUE;
+  g_prefix_error (error, "%s: ", mop_element_get_name (MOP_ELEMENT (self)));
+  return FALSE;
 }
 
 static gboolean

@@ -192,10 +192,9 @@ mop_pad_check_link (MopPad *src, MopPad *sink, GError **error)
 
   g_autofree char *from = types_to_string (offered), *to = types_to_string (sink->types);
   g_autofree char *bridge = describe_bridge (offered, sink->types);
-  g_set_error (
-      error, MOP_ERROR, MOP_ERROR_USAGE, "cannot link %s, which gives %s, to %s, which takes %s%s",
-      mop_element_get_name (src->element), from, mop_element_get_name (sink->element), to, bridge);
-  return FALSE;
+  return mop_misuse (error, "cannot link %s, which gives %s, to %s, which takes %s%s",
+                     mop_element_get_name (src->element), from,
+                     mop_element_get_name (sink->element), to, bridge);
 }
 
 static const char *
@@ -221,12 +220,8 @@ mop_pad_link (MopPad *self, MopPad *sink, GError **error)
   const char *reason = why_not_free (self, sink);
 
   if (reason)
-    {
-      g_set_error (error, MOP_ERROR, MOP_ERROR_USAGE, "cannot link %s to %s: %s",
-                   mop_element_get_name (self->element), mop_element_get_name (sink->element),
-                   reason);
-      return FALSE;
-    }
+    return mop_misuse (error, "cannot link %s to %s: %s", mop_element_get_name (self->element),
+                       mop_element_get_name (sink->element), reason);
   if (!mop_pad_check_link (self, sink, error))
     return FALSE;
   self->peer = sink;

@@ -124,8 +124,7 @@ mop_pipeline_set_verbose (MopPipeline *self, gboolean verbose)
 static gboolean
 refuse_element (MopElement *element, const char *fault, GError **error)
 {
-  g_set_error (error, MOP_ERROR, MOP_ERROR_USAGE, "%s %s", mop_element_get_name (element), fault);
-  return FALSE;
+  return mop_misuse (error, "%s %s", mop_element_get_name (element), fault);
 }
 
 static gboolean

@@ -12,8 +12,7 @@ static GPtrArray *loaded; /* of GModule */
 static gboolean
 refuse_plugin (const char *path, const char *reason, GError **error)
 {
-  g_set_error (error, MOP_ERROR, MOP_ERROR_USAGE, "cannot load the plug-in %s: %s", path, reason);
-  return FALSE;
+  return mop_misuse (error, "cannot load the plug-in %s: %s", path, reason);
 }
 
 static gboolean

@@ -313,9 +313,8 @@ refuse_property (MopElement *self, const char *property, GError **error)
       g_ptr_array_add (names, (gpointer)pspecs[i]->name);
 
   g_autofree char *hint = mop_suggest (property, (const char *const *)names->pdata, names->len);
-  g_set_error (error, MOP_ERROR, MOP_ERROR_USAGE, "%s has no property '%s'%s",
-               mop_element_get_name (self), property, hint);
-  return FALSE;
+  return mop_misuse (error, "%s has no property '%s'%s", mop_element_get_name (self), property,
+                     hint);
 }
 
 gboolean
@@ -332,11 +331,8 @@ mop_element_set_from_string (MopElement *self, const char *property, const char 
 
   g_autofree char *expected = read_value (value, pspec, g_value_init (&parsed, pspec->value_type));
   if (expected)
-    {
-      g_set_error (error, MOP_ERROR, MOP_ERROR_USAGE, "'%s' of %s takes %s, not '%s'", pspec->name,
-                   mop_element_get_name (self), expected, value);
-      return FALSE;
-    }
+    return mop_misuse (error, "'%s' of %s takes %s, not '%s'", pspec->name,
+                       mop_element_get_name (self), expected, value);
   g_object_set_property (G_OBJECT (self), pspec->name, &parsed);
   return TRUE;
 }

@@ -79,9 +79,7 @@ mop_check_foreign (gpointer data, GError **error)
     return TRUE;
   if (!MOP_GRAPH (data)->untidy)
     return mop_graph_verify (data, error);
-  g_set_error_literal (error, MOP_ERROR, MOP_ERROR_USAGE,
-                       "the graph was edited, and the edit was not finished");
-  return FALSE;
+  return mop_misuse (error, "the graph was edited, and the edit was not finished");
 }
 
 /* Takes @data over, and returns what goes downstream, if anything. */
