@@ -70,9 +70,9 @@ imply (const MopRawNode *node, guint index, Hint output)
       return output;
     }
   if (mop_is_among (node->op, "Concat SwapAxis slice slice_axis")
-      || (mop_is_among (node->op, "SliceChannel") && !get_number (node, "squeeze_axis", FALSE)))
+      || (g_str_equal (node->op, "SliceChannel") && !get_number (node, "squeeze_axis", FALSE)))
     return (Hint){ .rank = output.is_guess ? 0 : output.rank, .weights = output.weights };
-  if (mop_is_among (node->op, "RNN"))
+  if (g_str_equal (node->op, "RNN"))
     return (Hint){ .rank = index == 1 ? 1 : 3 };
   if (mop_is_among (node->op, "ROIPooling _contrib_PSROIPooling _contrib_ROIAlign"))
     return (Hint){ .rank = index == 0 ? 4 : 2 };
@@ -83,7 +83,7 @@ imply (const MopRawNode *node, guint index, Hint output)
 
   if (mop_is_among (node->op, "Convolution Deconvolution FullyConnected"))
     return hint_from_weights (node);
-  if (mop_is_among (node->op, "Pooling") && count_entries (node, "kernel") > 0)
+  if (g_str_equal (node->op, "Pooling") && count_entries (node, "kernel") > 0)
     return (Hint){ .rank = (gint)count_entries (node, "kernel") + 2, .weights = output.weights };
   if (mop_is_among (node->op, "Crop LRN UpSampling _contrib_AdaptiveAvgPooling2D "
                               "_contrib_BilinearResize2D _contrib_MultiBoxPrior"))
@@ -92,7 +92,7 @@ imply (const MopRawNode *node, guint index, Hint output)
     return (Hint){ .rank =
                        (gint)(count_entries (node, "axes") + count_entries (node, "pad_width") / 2),
                    .weights = output.weights };
-  return mop_is_among (node->op, "Flatten") ? output : (Hint){ 0 };
+  return g_str_equal (node->op, "Flatten") ? output : (Hint){ 0 };
 }
 
 static void

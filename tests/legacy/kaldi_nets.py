@@ -60,13 +60,14 @@ def columns(name: str, source: str, first: int, width: int) -> str:
 
 def xvector(source: str, width: int, last: int, spread: str, counts: str = "") -> str:
     n_sums = 6 if spread == "true" else 3
+    n_pooled = n_sums + 2 * bool(counts)
     return nnet3(
         "embedding",
         f"a = Affine input-dim={width} output-dim=3 <- {source}",
         f"sums = StatisticsExtraction input-dim=3 include-variance={spread} <- a",
         f"pooled = StatisticsPooling input-dim={1 + n_sums} left-context=0 right-context={last}"
         f" output-stddevs={spread}{counts} <- sums",
-        f"embedding = Affine input-dim={n_sums + 2 * bool(counts)} output-dim=4 <- Round(pooled, 1)",
+        f"embedding = Affine input-dim={n_pooled} output-dim=4 <- Round(pooled, 1)",
     )
 
 

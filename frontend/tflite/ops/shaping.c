@@ -1,4 +1,4 @@
-/* Ops that read shapes, fill them, or move elements by position alone. */
+/* Ops that read shapes, or move elements by position alone. Most are TensorFlow's own. */
 #include "frontend/tflite/tflite.h"
 
 static MopValue *
