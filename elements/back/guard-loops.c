@@ -117,55 +117,103 @@ hide_emptiness (MopBuilder *b, MopNode *loop, guint index)
                             mop_vector (b, (MopInts){ axes, n })));
 }
 
-/* The value in whose memory @value may lie, as the runtime drops steps or takes them in place. */
-static const MopValue *
-find_holder (const MopValue *value)
+static gboolean
+scatters (const MopNode *step)
 {
-  for (;;)
-    {
-      const MopNode *step = value->node;
-      const MopValue *computed = NULL;
-      guint n_computed = 0;
+  return step->op == MOP_OP_ScatterUpdate || step->op == MOP_OP_ScatterElementsUpdate
+         || step->op == MOP_OP_ScatterNDUpdate;
+}
 
-      for (guint i = 0; i < step->n_inputs; i++)
-        if (!mop_input (step, i)->tensor && n_computed++ == 0)
-          computed = mop_input (step, i);
-      if (n_computed > 0 && step->op != MOP_OP_Concat && mop_node_has (step, MOP_MOVES))
-        value = mop_input (step, 0);
-      else if (n_computed == 1
-               && (mop_node_has (step, MOP_ELEMENTWISE | MOP_MOVES | MOP_REDUCES)
-                   || step->op == MOP_OP_Pad))
-        value = computed;
-      else
-        return value;
-    }
+/* Whether the runtime may drop @step, or take it in the memory of operand @index. */
+static gboolean
+may_share (const MopNode *step, guint index)
+{
+  MopOp op = step->op;
+
+  if (op == MOP_OP_Concat)
+    return TRUE;
+  if (!mop_node_has (step, MOP_ELEMENTWISE))
+    return index == 0
+           && (mop_node_has (step, MOP_MOVES | MOP_REDUCES) || op == MOP_OP_Pad || scatters (step));
+  for (guint i = 0; i < step->n_inputs; i++)
+    if (i != index && !mop_input (step, i)->tensor)
+      return FALSE;
+  return op == MOP_OP_Convert || step->n_inputs > 1;
+}
+
+/* For each node of @body, in which of the Parameters from @first up to @end its results may lie:
+ * 0 for none, 1 plus the position for one, and G_MAXUINT for several. */
+static guint *
+find_holders (MopGraph *body, guint first, guint end)
+{
+  guint *holders = g_new0 (guint, mop_graph_get_nodes (body).n);
+
+  for (guint i = first; i < end; i++)
+    holders[mop_graph_get_parameters (body).at[i]->id] = 1 + i;
+  MOP_FOREACH_NODE (step, body)
+    for (guint i = 0; i < step->n_inputs; i++)
+      {
+        guint holder = holders[mop_input (step, i)->node->id], *own = &holders[step->id];
+
+        if (holder != 0 && may_share (step, i))
+          *own = *own == 0 || *own == holder ? holder : G_MAXUINT;
+      }
+  return holders;
+}
+
+static guint *
+find_invariants (MopGraph *body, guint n_carried)
+{
+  return find_holders (body, 1 + n_carried, mop_graph_get_parameters (body).n);
+}
+
+/* A step that the runtime does not see through. */
+static MopValue *
+copy (MopBuilder *b, MopValue *x)
+{
+  return (x->dtype == MOP_BOOLEAN ? mop_logical_or : mop_maximum) (b, x, x);
 }
 
 /* Between turns it steps the counter and then renews the carried values one by one, in place. So a
- * result that only passes another of them on, as in a, b = a + b, a, needs memory of its own. */
+ * result that only passes another of them on, as in a, b = a + b, a, needs memory of its own.
+ * One that passes an invariant on does not compile. */
 static void
-copy_passed_values (MopBuilder *outer, MopNode *loop)
+copy_passed_values (MopBuilder *b, MopGraph *body, guint n_carried)
 {
-  MopGraph *body = mop_node_get_body (loop, 0);
-  guint n_carried = MOP_ATTRS (loop, Loop)->n_carried;
-  g_autoptr (GHashTable) renewed = g_hash_table_new (NULL, NULL);
-  g_autoptr (MopBuilder) b = mop_builder_new (body);
-  GError *error = NULL;
+  g_autofree guint *holders = find_holders (body, 0, 1 + n_carried);
+  g_autofree guint *invariants = find_invariants (body, n_carried);
 
-  for (guint i = 0; i <= n_carried; i++)
-    g_hash_table_add (renewed, mop_graph_get_parameters (body).at[i]);
   for (guint i = 1; i <= n_carried; i++)
     {
       MopNode *result = mop_graph_get_results (body).at[i];
-      MopValue *next = mop_input (result, 0);
-      const MopNode *holder = find_holder (next)->node;
+      guint id = mop_input (result, 0)->node->id;
 
-      if (holder != mop_graph_get_parameters (body).at[i]
-          && g_hash_table_contains (renewed, holder))
-        mop_set_input (b, result, 0,
-                       (next->dtype == MOP_BOOLEAN ? mop_logical_or : mop_maximum) (b, next, next));
+      if (holders[id] != 1 + i && (holders[id] != 0 || invariants[id] != 0))
+        mop_set_input (b, result, 0, copy (b, mop_input (result, 0)));
     }
-  if (!mop_builder_finish (b, &error))
+}
+
+/* It scatters in place, also into a value that it hands the body only once for all turns. */
+static void
+copy_scattered_invariants (MopBuilder *b, MopGraph *body, guint n_carried)
+{
+  g_autofree guint *invariants = find_invariants (body, n_carried);
+
+  MOP_FOREACH_NODE (step, body)
+    if (scatters (step) && invariants[step->id] != 0)
+      mop_set_input (b, step, 0, copy (b, mop_input (step, 0)));
+}
+
+static void
+guard_body (MopBuilder *outer, const MopLoopAttrs *loop)
+{
+  g_autoptr (MopBuilder) b = mop_builder_new (loop->body);
+  GError *error = NULL;
+
+  copy_scattered_invariants (b, loop->body, loop->n_carried);
+  if (mop_builder_finish (b, &error))
+    copy_passed_values (b, loop->body, loop->n_carried);
+  if (error || !mop_builder_finish (b, &error))
     mop_fail_with (outer, error);
 }
 
@@ -176,7 +224,7 @@ guard_loops (MopBuilder *b, MopPassRun *run)
     if (node->op == MOP_OP_Loop)
       {
         mop_builder_continue_from (b, node);
-        copy_passed_values (b, node);
+        guard_body (b, MOP_ATTRS (node, Loop));
         if (!is_never_zero (mop_input (node, 0)) || !is_never_zero (mop_input (node, 1)))
           restore_first_values (b, node);
         for (guint i = 0; i < MOP_ATTRS (node, Loop)->n_carried; i++)
@@ -192,6 +240,6 @@ has_loop (MopGraph *graph)
 
 MOP_DEFINE_PASS (
     guard_loops, "guard-loops",
-    "Keep OpenVINO right on a Loop that never runs, starts from nothing or swaps values",
+    "Keep OpenVINO right on a Loop that never runs, starts from nothing or shares memory",
     .mandatory = TRUE, .run_after = MOP_PASSES ("finish"), .condition = has_loop,
     .function = guard_loops);

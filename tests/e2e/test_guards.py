@@ -90,7 +90,15 @@ def test_a_loop_that_grows_a_list_from_nothing(size, count):
 
 
 @pytest.mark.parametrize("size", ["2", "?"])
-@pytest.mark.parametrize("passed", ["{}", "Reshape(Unsqueeze({}, [0]), [-1])"])
+@pytest.mark.parametrize(
+    "passed",
+    [
+        "{0}",
+        "Reshape(Unsqueeze({0}, [0]), [-1])",
+        "ScatterElementsUpdate({0}, [1], Gather({0}, [1], 0), 0, use_init_val=true)",
+        "Split(Concat({0}, c), 0, num_splits=2)",
+    ],
+)
 def test_a_loop_that_passes_values_on(size, passed):
     x, y = rand(2), rand(2)
     text = f"""input x: f32[{size}]
@@ -158,3 +166,24 @@ def test_a_loop_that_grows_a_vector_from_nothing():
             input turn: i64[]  input list: f32[?]  input more: f32[?]
             output boolean true  output Concat(list, more, axis=0) })"""
     assert_gives(text, [x], np.tile(x, 3))
+
+
+@pytest.mark.parametrize("size", ["3", "?"])
+def test_a_loop_that_scatters_into_the_same_tensor_at_each_turn(size):
+    x = rand(3)
+    text = f"""input x: f32[{size}]
+        output Loop(3, boolean true, x, body={{
+            input turn: i64[]  input row: f32[{size}]  output boolean true
+            output Unsqueeze(ScatterUpdate(row, Unsqueeze(turn, [0]), f32{{7}}, 0), [0]) }})"""
+    assert_gives(text, [x], np.where(np.eye(3, dtype=bool), 7, x))
+
+
+def test_a_loop_that_carries_an_invariant():
+    x, y = rand(2), rand(2)
+    text = """input x: f32[2]
+        input y: f32[2]
+        a, b = Loop(3, boolean true, x, x, y, n_carried=2, body={
+            input turn: i64[]  input a: f32[2]  input b: f32[2]  input fixed: f32[2]
+            output boolean true  output Add(a, b)  output fixed })
+        output Concat(a, b)"""
+    assert_gives(text, [x, y], np.hstack([2 * x + 2 * y, y]))
