@@ -280,3 +280,15 @@ def test_a_counter_and_a_condition_that_are_declared_as_vectors():
     }"""
     expected = {"y": np.array([7, 0, 1, 2]), "z": np.ones((3, 1), bool)}
     check(graph(text, n=3, yes=[True]), inputs={"x": np.array([7])}, expected=expected)
+
+
+def test_a_loop_over_constants():
+    text = """(float[1] x) => (y) {
+        total = Loop(n, yes, start) <body = b (int64 i, bool go, float[1] s) => (on, t) {
+            on = Identity(go)  first = Unsqueeze(i, zero)  last = Add(first, one)
+            entry = Slice(table, first, last)  t = Add(s, entry)
+        }>
+        y = Mul(total, x)
+    }"""
+    model = graph(text, n=3, yes=True, start=[1.0], zero=[0], one=[1], table=rand(3))
+    assert check(model).layers == {"Multiply": 1}

@@ -1,6 +1,7 @@
 #include "frontend/common/driver/body.h"
 
 #define MAX_UNROLLED_TURNS 10000
+#define MAX_FOREGONE_TURNS 1000
 
 typedef struct
 {
@@ -115,39 +116,6 @@ is_known_to_be_zero (const MopValue *value)
   return mop_value_is_constant (value) && mop_value_get_int (value, &number) && number == 0;
 }
 
-static void
-build_loop (const Loop *loop)
-{
-  const MopLoopPlan *plan = loop->plan;
-  MopBuilder *b = loop->call->b;
-  g_auto (MopBody) body = { 0 };
-  g_autoptr (GPtrArray) operands = g_ptr_array_new ();
-  g_autoptr (GPtrArray) outputs = NULL;
-  MopValue *first;
-  guint next = 0;
-
-  for (guint i = 0; i < loop->first->len; i++)
-    mop_shape_buffer_init (&loop->shapes[i], ((MopValue *)loop->first->pdata[i])->shape);
-  if (!build_body (loop, &body) || loop->first->len + plan->n_slices == 0)
-    return;
-  if (is_known_to_be_zero (loop->trip_count) || is_known_to_be_zero (loop->condition))
-    {
-      give_no_rows (loop, body.graph);
-      return;
-    }
-
-  g_ptr_array_add (operands, loop->trip_count);
-  g_ptr_array_add (operands, loop->condition);
-  g_ptr_array_extend (operands, loop->first, NULL, NULL);
-  g_ptr_array_extend (operands, body.imports, NULL, NULL);
-  first = mop_loop (b, (MopValue **)operands->pdata, operands->len, body.graph, loop->first->len);
-
-  outputs = mop_list_outputs (b, first, loop->first->len + plan->n_slices);
-  mop_items_refill (loop->call, plan->carried, plan->n_carried, outputs, &next);
-  for (guint i = 0; i < plan->n_slices; i++)
-    plan->slices[i] = outputs->pdata[next + i];
-}
-
 static gboolean
 has_turn (const Loop *loop, gint64 iteration, MopValue *condition)
 {
@@ -197,6 +165,60 @@ unroll (const Loop *loop)
         column[k] = rows->pdata[(gsize)k * plan->n_slices + i];
       plan->slices[i] = mop_concat (b, column, n_turns, 0);
     }
+}
+
+/* The runtime tries to fold a Loop whose operands are all known, and often fails to compile it. */
+static gboolean
+is_foregone (const Loop *loop, const GPtrArray *operands, MopGraph *body)
+{
+  MopValue *goes_on = mop_input (mop_graph_get_results (body).at[0], 0);
+  gint64 n_turns;
+
+  for (guint i = 0; i < operands->len; i++)
+    if (!((MopValue *)operands->pdata[i])->tensor)
+      return FALSE;
+  return mop_value_is_constant (goes_on) && mop_value_is_constant (loop->condition)
+         && mop_value_is_constant (loop->trip_count)
+         && mop_value_get_int (loop->trip_count, &n_turns) && n_turns > 0
+         && n_turns <= MAX_FOREGONE_TURNS;
+}
+
+static void
+build_loop (const Loop *loop)
+{
+  const MopLoopPlan *plan = loop->plan;
+  MopBuilder *b = loop->call->b;
+  g_auto (MopBody) body = { 0 };
+  g_autoptr (GPtrArray) operands = g_ptr_array_new ();
+  g_autoptr (GPtrArray) outputs = NULL;
+  MopValue *first;
+  guint next = 0;
+
+  for (guint i = 0; i < loop->first->len; i++)
+    mop_shape_buffer_init (&loop->shapes[i], ((MopValue *)loop->first->pdata[i])->shape);
+  if (!build_body (loop, &body) || loop->first->len + plan->n_slices == 0)
+    return;
+  if (is_known_to_be_zero (loop->trip_count) || is_known_to_be_zero (loop->condition))
+    {
+      give_no_rows (loop, body.graph);
+      return;
+    }
+
+  g_ptr_array_add (operands, loop->trip_count);
+  g_ptr_array_add (operands, loop->condition);
+  g_ptr_array_extend (operands, loop->first, NULL, NULL);
+  g_ptr_array_extend (operands, body.imports, NULL, NULL);
+  if (is_foregone (loop, operands, body.graph))
+    {
+      unroll (loop);
+      return;
+    }
+  first = mop_loop (b, (MopValue **)operands->pdata, operands->len, body.graph, loop->first->len);
+
+  outputs = mop_list_outputs (b, first, loop->first->len + plan->n_slices);
+  mop_items_refill (loop->call, plan->carried, plan->n_carried, outputs, &next);
+  for (guint i = 0; i < plan->n_slices; i++)
+    plan->slices[i] = outputs->pdata[next + i];
 }
 
 void
