@@ -138,8 +138,9 @@ check_peer (MopPipeline *self, MopPad *pad, const char *if_none, GError **error)
          || refuse_element (mop_pad_get_element (peer), "is not in the pipeline", error);
 }
 
-gboolean
-mop_pipeline_check_element (MopPipeline *self, MopElement *element, GError **error)
+/* Whether every pad of @element is linked, within the pipeline, to one that fits. */
+static gboolean
+check_element (MopPipeline *self, MopElement *element, GError **error)
 {
   const char *no_output = "leads nowhere; end the chain with a sink, such as irsink or fakesink";
   const char *no_input = "has no input; start the chain with a source, such as filesrc";
@@ -168,7 +169,7 @@ plan (MopPipeline *self, GError **error)
     if (MOP_IS_SOURCE (self->elements->pdata[i]))
       mop_element_collect_downstream (self->elements->pdata[i], order);
   for (guint i = 0; i < order->len + self->elements->len; i++)
-    if (!mop_pipeline_check_element (
+    if (!check_element (
             self, i < order->len ? order->pdata[i] : self->elements->pdata[i - order->len], error))
       return NULL;
   return g_steal_pointer (&order);

@@ -112,6 +112,3 @@ void mop_element_push (MopElement *self, GObject *data);
 /* A whole run of one element on @data. Returns its output, or NULL with @error set. */
 GObject *mop_element_run_alone (MopElement *self, gpointer data, GCancellable *cancellable,
                                 GError **error);
-
-/* Whether every pad of @element is linked, within the pipeline, to one that fits. */
-gboolean mop_pipeline_check_element (MopPipeline *self, MopElement *element, GError **error);

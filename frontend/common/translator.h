@@ -94,9 +94,7 @@ MOP_API MopValue *mop_optional_arg (MopCall *call, guint index);
 MOP_API MopValue **mop_args (MopCall *call, guint first);
 /* An operand whose contents must be known now; the node is refused if they are not. */
 MOP_API gint64 mop_int_arg (MopCall *call, guint index);
-MOP_API gdouble mop_float_arg (MopCall *call, guint index);
 MOP_API MopInts mop_ints_arg (MopCall *call, guint index);
-MOP_API MopFloats mop_floats_arg (MopCall *call, guint index);
 /* A tensor, a bundle or nothing. */
 MOP_API MopItem mop_item_arg (MopCall *call, guint index);
 /* An empty bundle, and an error, if the operand is anything but a bundle of this @kind. */

@@ -40,8 +40,9 @@ mop_tf_find_function (MopTfReader *reader, const char *name)
 
 /* Tensors */
 
-MopRawTensor *
-mop_tf_get_output (MopTfReader *reader, MopRawGraph *graph, MopRawNode *node, guint64 index)
+/* An output of @node, which is made on first mention. */
+static MopRawTensor *
+get_output (MopTfReader *reader, MopRawGraph *graph, MopRawNode *node, guint64 index)
 {
   const MopTfNode *extra = mop_tf_node (node);
   g_autofree char *name = NULL;
@@ -100,7 +101,7 @@ find_tensor (const Scope *scope, const char *reference)
   if (!node || start < 0)
     return NULL;
   mop_tf_node (node)->is_read = TRUE;
-  return mop_tf_get_output (scope->reader, scope->graph, node, start + index);
+  return get_output (scope->reader, scope->graph, node, start + index);
 }
 
 MopRawTensor *
@@ -295,7 +296,7 @@ mop_tf_read_graph (MopTfReader *reader, MopSpan span)
       guint64 n_outputs = mop_tf_count_outputs (node);
 
       for (guint64 k = 0; k < n_outputs && mop_proto_check (reader->proto, NULL); k++)
-        mop_tf_get_output (reader, scope.graph, node, k);
+        get_output (reader, scope.graph, node, k);
     }
   for (guint i = 0; i < reader->called->len; i++)
     read_function (&scope, reader->called->pdata[i]);

@@ -43,9 +43,6 @@ void mop_tf_read_graph (MopTfReader *reader, MopSpan span);
 MopRawGraph *mop_tf_find_function (MopTfReader *reader, const char *name);
 /* The tensor "node" or "node:index" of the model's own graph, or NULL. */
 MopRawTensor *mop_tf_find_tensor (MopTfReader *reader, const char *name);
-/* The same by node, which is made on first mention. */
-MopRawTensor *mop_tf_get_output (MopTfReader *reader, MopRawGraph *graph, MopRawNode *node,
-                                 guint64 index);
 
 /* outputs.c */
 

@@ -20,8 +20,9 @@ is_number (const MopValue *value, gdouble wanted)
   return mop_get_number (value, &number) && number == wanted;
 }
 
-gboolean
-mop_is_about (gdouble number, gdouble wanted, MopDType dtype)
+/* Whether @number is @wanted, cut short as people write such constants or as @dtype holds them. */
+static gboolean
+is_about (gdouble number, gdouble wanted, MopDType dtype)
 {
   gdouble tolerance = dtype == MOP_BF16 ? 0x1p-7 : dtype == MOP_F16 ? 0x1p-10 : 1e-4;
 
@@ -104,7 +105,7 @@ mop_is_polynomial (const MopValue *value, const MopValue *x, MopPolynomial wante
   if (!mop_get_polynomial (value, x, &found))
     return FALSE;
   for (guint i = 0; i <= MOP_MAX_DEGREE; i++)
-    if (!mop_is_about (found.at[i], wanted.at[i], x->dtype))
+    if (!is_about (found.at[i], wanted.at[i], x->dtype))
       return FALSE;
   return TRUE;
 }

@@ -5,8 +5,6 @@
 
 /* The number in a constant of one element. */
 gboolean mop_get_number (const MopValue *value, gdouble *number);
-/* Whether @number is @wanted, cut short as people write such constants or as @dtype holds them. */
-gboolean mop_is_about (gdouble number, gdouble wanted, MopDType dtype);
 
 #define MOP_MAX_DEGREE 3
 

@@ -80,17 +80,6 @@ mop_int_arg (MopCall *call, guint index)
   return 0;
 }
 
-gdouble
-mop_float_arg (MopCall *call, guint index)
-{
-  gdouble number;
-
-  if (mop_value_get_float (known_arg (call, index), &number))
-    return number;
-  refuse_unknown (call, index, "one number,");
-  return 0;
-}
-
 MopInts
 mop_ints_arg (MopCall *call, guint index)
 {
@@ -100,17 +89,6 @@ mop_ints_arg (MopCall *call, guint index)
     return numbers;
   refuse_unknown (call, index, "integers that are");
   return MOP_NO_INTS;
-}
-
-MopFloats
-mop_floats_arg (MopCall *call, guint index)
-{
-  MopFloats numbers;
-
-  if (mop_value_get_floats (known_arg (call, index), &numbers))
-    return numbers;
-  refuse_unknown (call, index, "numbers that are");
-  return (MopFloats){ NULL, 0 };
 }
 
 void
