@@ -51,9 +51,11 @@ const MopFormat mop_onnx_format = {
   .probe = probe,
   .read = mop_onnx_read,
   .tables = (const MopTranslator *const[]){ MOP_ONNX_FAMILIES (LIST_FAMILY) NULL },
-  .domains =
-      (const MopDomain[]){
-          { NULL, 29 }, { MOP_ONNX_MICROSOFT, 1 }, { MOP_ONNX_PREVIEW, 1 }, { NULL } },
+  .domains = (const MopDomain[]){ { NULL, 29 },
+                                  { MOP_ONNX_MICROSOFT, 1 },
+                                  { MOP_ONNX_PREVIEW, 1 },
+                                  { MOP_ONNX_ML, 5 },
+                                  { NULL } },
   /* A hint for working in place, until opset 6; and what the specification leaves to tools. */
   .harmless = "consumed_inputs __*",
 };

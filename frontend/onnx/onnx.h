@@ -10,6 +10,7 @@
 
 #define MOP_ONNX_MICROSOFT "com.microsoft"
 #define MOP_ONNX_PREVIEW "ai.onnx.preview"
+#define MOP_ONNX_ML "ai.onnx.ml"
 
 /* From a TensorProto.DataType. */
 gboolean mop_onnx_dtype (gint64 code, MopDType *dtype, GError **error);
@@ -24,3 +25,5 @@ MopRawGraph *mop_onnx_need_graph (MopCall *call, const char *name);
 MopValue *mop_onnx_need_tensor (MopBuilder *b, MopItem item);
 /* A Squeeze whose rank the runtime knows even if @axes are computed. */
 MopValue *mop_onnx_squeeze (MopBuilder *b, MopValue *x, MopValue *axes);
+
+MopValue *mop_onnx_translate_gemm (MopBuilder *b, MopCall *call);

@@ -395,3 +395,34 @@ def test_retired(r):
 
 def test_expanding_to_nothing():
     check(single("Expand", rand(1, 2), ints([0, 1])))
+
+
+@pytest.mark.parametrize(
+    ("activation", "parameters"),
+    [
+        ("Relu", []),
+        ("Tanh", []),
+        ("Sigmoid", []),
+        ("LeakyRelu", [0.3]),
+        ("HardSigmoid", [0.3, 0.4]),
+        ("Clip", [-0.2, 0.6]),
+    ],
+)
+def test_fused_activations(activation, parameters):
+    listed = {"activation_params": parameters} if parameters else {}
+    operands = rand(1, 2, 4, 4), rand(3, 2, 3, 3), rand(3), rand(1, 3, 2, 2)
+    check(single("com.microsoft.FusedConv", *operands, activation=activation, **listed))
+    if activation != "Clip":
+        named = dict(zip(["activation_alpha", "activation_beta"], parameters, strict=False))
+        operands = rand(2, 3), rand(3, 4), rand(4)
+        check(single("com.microsoft.FusedGemm", *operands, activation=activation, **named))
+
+
+@pytest.mark.parametrize("sizes", [(3,), (4, 3)])
+def test_classical_learning(sizes):
+    x, numbers = rand(*sizes), [0.5, -2.0, 3.0]
+    check(single("ai.onnx.ml.Scaler", x, offset=numbers, scale=numbers[::-1]))
+    check(single("ai.onnx.ml.Binarizer", x, threshold=0.1))
+    check(single("ai.onnx.ml.ArrayFeatureExtractor", x, ints([[2], [0]])))
+    weights = {"coefficients": numbers + numbers[::-1], "intercepts": [1.0, 2.0], "targets": 2}
+    check(single("ai.onnx.ml.LinearRegressor", x, **weights))

@@ -3,8 +3,8 @@
 
 #define MAX_DETERMINANT_ORDER 64
 
-static MopValue *
-translate_gemm (MopBuilder *b, MopCall *call)
+MopValue *
+mop_onnx_translate_gemm (MopBuilder *b, MopCall *call)
 {
   MopValue *x = mop_arg (call, 0), *y = mop_arg (call, 1), *c = mop_optional_arg (call, 2);
   gboolean transpose_a = mop_get_bool (call, "transA", FALSE),
@@ -84,7 +84,7 @@ translate_det (MopBuilder *b, MopCall *call)
 const MopTranslator mop_onnx_products[] = {
   { "Det", 11, translate_det },
   { "Einsum", 12, translate_einsum },
-  { "Gemm", 1, translate_gemm, .harmless = "broadcast" },
+  { "Gemm", 1, mop_onnx_translate_gemm, .harmless = "broadcast" },
   { "GroupedMatMul", 29, translate_grouped_matmul },
   { "MatMul", 1, MOP_SAME_AS (MatMul) },
   { NULL },
