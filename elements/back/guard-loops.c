@@ -141,15 +141,27 @@ may_share (const MopNode *step, guint index)
   return op == MOP_OP_Convert || step->n_inputs > 1;
 }
 
-/* For each node of @body, in which of the Parameters from @first up to @end its results may lie:
- * 0 for none, 1 plus the position for one, and G_MAXUINT for several. */
-static guint *
-find_holders (MopGraph *body, guint first, guint end)
+/* It takes a carried value that the body only hands back for an invariant too. */
+static gboolean
+is_invariant (MopGraph *body, guint n_carried, guint index)
 {
+  return index > n_carried
+         || (index > 0
+             && mop_input (mop_graph_get_results (body).at[index], 0)->node
+                    == mop_graph_get_parameters (body).at[index]);
+}
+
+/* For each node of @body, in which of its @invariant Parameters, or else of the others, the results
+ * may lie: 0 for none, 1 plus the position for one, and G_MAXUINT for several. */
+static guint *
+find_holders (MopGraph *body, guint n_carried, gboolean invariant)
+{
+  MopNodes parameters = mop_graph_get_parameters (body);
   guint *holders = g_new0 (guint, mop_graph_get_nodes (body).n);
 
-  for (guint i = first; i < end; i++)
-    holders[mop_graph_get_parameters (body).at[i]->id] = 1 + i;
+  for (guint i = 0; i < parameters.n; i++)
+    if (is_invariant (body, n_carried, i) == invariant)
+      holders[parameters.at[i]->id] = 1 + i;
   MOP_FOREACH_NODE (step, body)
     for (guint i = 0; i < step->n_inputs; i++)
       {
@@ -159,12 +171,6 @@ find_holders (MopGraph *body, guint first, guint end)
           *own = *own == 0 || *own == holder ? holder : G_MAXUINT;
       }
   return holders;
-}
-
-static guint *
-find_invariants (MopGraph *body, guint n_carried)
-{
-  return find_holders (body, 1 + n_carried, mop_graph_get_parameters (body).n);
 }
 
 /* A step that the runtime does not see through. */
@@ -180,15 +186,16 @@ copy (MopBuilder *b, MopValue *x)
 static void
 copy_passed_values (MopBuilder *b, MopGraph *body, guint n_carried)
 {
-  g_autofree guint *holders = find_holders (body, 0, 1 + n_carried);
-  g_autofree guint *invariants = find_invariants (body, n_carried);
+  g_autofree guint *holders = find_holders (body, n_carried, FALSE);
+  g_autofree guint *invariants = find_holders (body, n_carried, TRUE);
 
   for (guint i = 1; i <= n_carried; i++)
     {
       MopNode *result = mop_graph_get_results (body).at[i];
       guint id = mop_input (result, 0)->node->id;
 
-      if (holders[id] != 1 + i && (holders[id] != 0 || invariants[id] != 0))
+      if (!is_invariant (body, n_carried, i) && holders[id] != 1 + i
+          && (holders[id] != 0 || invariants[id] != 0))
         mop_set_input (b, result, 0, copy (b, mop_input (result, 0)));
     }
 }
@@ -197,7 +204,7 @@ copy_passed_values (MopBuilder *b, MopGraph *body, guint n_carried)
 static void
 copy_scattered_invariants (MopBuilder *b, MopGraph *body, guint n_carried)
 {
-  g_autofree guint *invariants = find_invariants (body, n_carried);
+  g_autofree guint *invariants = find_holders (body, n_carried, TRUE);
 
   MOP_FOREACH_NODE (step, body)
     if (scatters (step) && invariants[step->id] != 0)

@@ -169,12 +169,14 @@ def test_a_loop_that_grows_a_vector_from_nothing():
 
 
 @pytest.mark.parametrize("size", ["3", "?"])
-def test_a_loop_that_scatters_into_the_same_tensor_at_each_turn(size):
+@pytest.mark.parametrize("carried", [0, 1])
+def test_a_loop_that_scatters_into_the_same_tensor_at_each_turn(size, carried):
     x = rand(3)
     text = f"""input x: f32[{size}]
-        output Loop(3, boolean true, x, body={{
-            input turn: i64[]  input row: f32[{size}]  output boolean true
-            output Unsqueeze(ScatterUpdate(row, Unsqueeze(turn, [0]), f32{{7}}, 0), [0]) }})"""
+        {"_, " * carried}rows = Loop(3, boolean true, x, n_carried={carried}, body={{
+            input turn: i64[]  input row: f32[{size}]  output boolean true  {"output row" * carried}
+            output Unsqueeze(ScatterUpdate(row, Unsqueeze(turn, [0]), f32{{7}}, 0), [0]) }})
+        output rows"""
     assert_gives(text, [x], np.where(np.eye(3, dtype=bool), 7, x))
 
 
