@@ -1,6 +1,7 @@
 sources += files(
   'budget.c',
   'builder.c',
+  'contents.c',
   'copy.c',
   'dim.c',
   'edit.c',
@@ -8,9 +9,11 @@ sources += files(
   'graph.c',
   'idioms.c',
   'indexing.c',
+  'memory.c',
   'node.c',
   'reinfer.c',
   'shape.c',
+  'sort.c',
   'structure.c',
   'verify.c',
 )

@@ -54,13 +54,13 @@ mop_graph_prefetch (const MopGraph *self, guint id)
 
 /* budget.c */
 void mop_graph_open_budget (MopGraph *self);
-/* From now on @self spends from the budget of @outer; or from its own, which is as large. */
 void mop_graph_share_budget (MopGraph *self, const MopGraph *outer);
+/* Makes the budget of @self as large as what @original has left. */
 void mop_graph_copy_budget (MopGraph *self, const MopGraph *original);
 gboolean mop_graph_has_budget (const MopGraph *self);
 void mop_graph_spend (MopGraph *self, guint64 steps);
 
-/* graph.c */
+/* memory.c */
 gpointer mop_graph_alloc (MopGraph *self, gsize size);
 gpointer mop_graph_memdup (MopGraph *self, gconstpointer data, gsize size);
 const char *mop_graph_strdup (MopGraph *self, const char *text);
@@ -83,6 +83,8 @@ gboolean mop_node_is_unneeded (const MopNode *node, guint near);
 void mop_node_kill (MopNode *node, GPtrArray *touched);
 /* Kills the unneeded nodes from @first_id on. */
 void mop_graph_sweep (MopGraph *self, guint first_id);
+
+/* sort.c */
 gboolean mop_graph_sort (MopGraph *self, GError **error);
 /* For a graph whose nodes are all alive and in order. */
 void mop_graph_mark_tidy (MopGraph *self);
