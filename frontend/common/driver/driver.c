@@ -154,6 +154,8 @@ mop_format_convert (const MopFormat *format, MopModelFile *file, const MopReques
   if (!mop_raw_cut (model, error) || !prepare (model, error))
     return NULL;
 
+  /* Weights may be opened only once it is known which are needed. */
+  model->file_size = mop_model_file_get_total_size (file);
   graph = mop_raw_translate_past_forks (model, mop_model_file_get_name (file), &failure);
   if (graph)
     mop_raw_check_precision (model, graph);
