@@ -10,8 +10,8 @@ from importlib.metadata import version
 from pathlib import Path
 
 from bench import Options, sections
-from bench.sections.growth import CASES
 from bench.models import NAMES
+from bench.sections.growth import CASES
 
 
 def describe_machine() -> str:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from bench import Options, Table, megabytes, scratch, seconds, times
 from bench.large import formats
@@ -25,8 +26,14 @@ class Case:
     pipeline: str = f"parse ! {REST}"
 
 
-def launch(model: Path, pipeline: str) -> tuple[float, int]:
-    """The seconds of CPU and the peak RSS, which time(1) keeps apart from that of this process."""
+class Cost(NamedTuple):
+    cpu: float
+    user: float
+    peak_rss: int
+
+
+def launch(model: Path, pipeline: str) -> Cost:
+    """Under time(1), as a child of this process would inherit its peak."""
     line = [program("mop-launch"), "filesrc", f"location={model}", "!", *shlex.split(pipeline)]
     with scratch() as folder:
         before = resource.getrusage(resource.RUSAGE_CHILDREN)
@@ -35,8 +42,8 @@ def launch(model: Path, pipeline: str) -> tuple[float, int]:
         after = resource.getrusage(resource.RUSAGE_CHILDREN)
     if done.returncode:
         raise RuntimeError(f"{shlex.join(timed)} failed:\n{done.stderr}")
-    spent = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
-    return spent, int(done.stderr.split()[-1]) * 1024
+    user, system = after.ru_utime - before.ru_utime, after.ru_stime - before.ru_stime
+    return Cost(user + system, user, int(done.stderr.split()[-1]) * 1024)
 
 
 def write_onnx(name: str, n: int, folder: Path) -> Path:
@@ -94,14 +101,20 @@ USUAL = [
 
 def run(options: Options) -> Iterator[Table]:
     rounds = min(options.repeats, MOST_ROUNDS)
-    header = ["Graph", f"{FEW:,} nodes", f"{MANY:,} nodes", "Time", "Peak RSS", "Memory"]
-    table = Table("Ten times the nodes", header, note=f"CPU time, the best of {rounds}.")
+    header = ["Graph", f"{FEW:,} nodes", f"{MANY:,} nodes", "CPU", "User", "Peak RSS", "Memory"]
+    note = (
+        f"CPU time, the best of {rounds}. User leaves out the kernel, whose share swings in a "
+        "virtual machine with how much of its memory the host has to map afresh."
+    )
+    table = Table("Ten times the nodes", header, note=note)
     for name in options.graphs or USUAL:
         case = CASES[name]
         with scratch() as small, scratch() as large:
             models = case.write(FEW, small), case.write(MANY, large)
             runs = [[launch(model, case.pipeline) for model in models] for _ in range(rounds)]
-        (few, few_rss), (many, many_rss) = map(min, zip(*runs, strict=True))
-        sizes = megabytes(many_rss), times(many_rss / few_rss)
-        table.add(name, seconds(few), seconds(many), times(many / few), *sizes)
+        few, many = map(min, zip(*runs, strict=True))
+        cpu, user, memory = (times(b / a) for a, b in zip(few, many, strict=True))
+        table.add(
+            name, seconds(few.cpu), seconds(many.cpu), cpu, user, megabytes(many.peak_rss), memory
+        )
     yield table
