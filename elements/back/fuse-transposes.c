@@ -59,6 +59,28 @@ hoist_through_unsqueeze (MopBuilder *b, const MopMatch *m)
   return with_axes (b, MOP_OP_Unsqueeze, mop_permute_merging (b, x, &order), in_result);
 }
 
+/* Flattening the image of a channels-last tensor in the other layout moves it there and back. */
+static MopValue *
+cancel_across_join (MopBuilder *b, const MopMatch *m)
+{
+  MopValue *t = mop_bound (m, "t"), *joined = mop_bound (m, "joined");
+  gint last = mop_rank (joined) - 1;
+  MopOrder first, second;
+  gint64 next = 0;
+
+  if (!mop_get_order (t->node, &first) || !mop_get_order (mop_root (m), &second) || last < 0
+      || last >= mop_rank (t) - 1
+      || !mop_shape_same (mop_shape_slice (t->shape, 0, last),
+                          mop_shape_slice (joined->shape, 0, last)))
+    return NULL;
+  for (guint i = 0; i < second.n; i++)
+    for (gint64 axis = second.at[i]; axis < (second.at[i] == last ? first.n : second.at[i] + 1);
+         axis++)
+      if (first.at[axis] != next++)
+        return mop_decline (m, "the Transposes do not undo each other");
+  return mop_reshape_symbolically (b, mop_bound (m, "x"), mop_root (m)->outputs->shape);
+}
+
 static MopValue *
 permute_shape (MopBuilder *b, const MopMatch *m)
 {
@@ -70,10 +92,11 @@ permute_shape (MopBuilder *b, const MopMatch *m)
                    mop_vector (b, MOP_ORDER_INTS (order)), 0);
 }
 
-MOP_DEFINE_PASS (fuse_transposes, "fuse-transposes",
-                 "Merge consecutive Transposes, also across axes of 1 that are added or dropped",
-                 MOP_RULES ({ "Transpose(x, _)", merge },
-                            { "Squeeze|Reshape(t:Transpose(x, _), _)", sink_through_squeeze },
-                            { "Transpose(wide:Unsqueeze|Reshape*(x, _), _)",
-                              hoist_through_unsqueeze },
-                            { "ShapeOf(t:Transpose*(x, _))", permute_shape }));
+MOP_DEFINE_PASS (
+    fuse_transposes, "fuse-transposes",
+    "Merge consecutive Transposes, also across axes of 1 that are added or dropped",
+    MOP_RULES ({ "Transpose(x, _)", merge },
+               { "Squeeze|Reshape(t:Transpose(x, _), _)", sink_through_squeeze },
+               { "Transpose(wide:Unsqueeze|Reshape*(x, _), _)", hoist_through_unsqueeze },
+               { "Transpose(joined:Reshape(t:Transpose(x, _), _), _)", cancel_across_join },
+               { "ShapeOf(t:Transpose*(x, _))", permute_shape }));
