@@ -47,8 +47,12 @@ prelu_infer (MopBuilder *b, MopNode *node)
       && (mop_rank (x) > 2 || mop_rank (x) < 0))
     mop_infer_fail (b, node, "the slope %s must have the rank of %s", mop_type_text (b, slope),
                     mop_type_text (b, x));
-  else if (mop_check_same_dtype (b, node, 1, 0) && mop_infer_broadcast_shape (b, node, 0, &shape))
-    mop_infer_same (b, node);
+  else if (mop_check_same_dtype (b, node, 1, 0) && mop_infer_broadcast_shape (b, node, 0, &shape)
+           && mop_shape_count (slope->shape).max > 1
+           && !mop_shape_merge (x->shape, mop_shape_of_buffer (&shape), &shape))
+    mop_infer_fail (b, node, "the slope %s is larger than %s", mop_type_text (b, slope),
+                    mop_type_text (b, x));
+  mop_infer_same (b, node);
 }
 
 /* Folding */
@@ -169,7 +173,8 @@ dim_mod (MopDim x, MopDim y)
 static MopDim
 dim_floor_mod (MopDim x, MopDim y)
 {
-  return mop_dim_with_sign (remainder_of (x, y, FLOOR_MOD), MIN (mop_dim_sign (y), MOP_NOT_NEGATIVE));
+  return mop_dim_with_sign (remainder_of (x, y, FLOOR_MOD),
+                            MIN (mop_dim_sign (y), MOP_NOT_NEGATIVE));
 }
 
 /* Whether the sign of @x puts it at or above @number plus @gap, however the model is reshaped. */
@@ -178,7 +183,8 @@ stays_above (MopDim x, MopDim number, gint64 gap)
 {
   MopSign sign = mop_dim_sign (x);
 
-  return sign != MOP_ANY_SIGN && mop_dim_is_fixed (number) && number.max <= (sign == MOP_POSITIVE) - gap;
+  return sign != MOP_ANY_SIGN && mop_dim_is_fixed (number)
+         && number.max <= (sign == MOP_POSITIVE) - gap;
 }
 
 static MopDim
@@ -271,7 +277,8 @@ select_track (const MopNode *node, guint output, MopDim *elements, gint count)
       if (mop_dim_is_fixed (conditions[i]) || mop_dim_same (elements[i], others[i]))
         elements[i] = chosen;
       else if (mop_dim_is_static (conditions[i]))
-        elements[i] = mop_dim_with_sign (mop_dim_fresh (chosen), MIN (mop_dim_sign (elements[i]), mop_dim_sign (others[i])));
+        elements[i] = mop_dim_with_sign (
+            mop_dim_fresh (chosen), MIN (mop_dim_sign (elements[i]), mop_dim_sign (others[i])));
       else
         elements[i] = mop_dim_either (elements[i], others[i]);
     }

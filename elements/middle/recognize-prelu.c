@@ -11,8 +11,9 @@ prelu_of (MopBuilder *b, const MopMatch *m, gdouble factor)
 
   if (!mop_dtype_is_float (x->dtype) || !mop_is_tame (k))
     return mop_decline (m, "the slope is not an ordinary real number");
-  if (!mop_broadcasts_into (k, x))
-    return mop_decline (m, "the slope makes the result larger than x");
+  if (!mop_broadcasts_into (k, x)
+      || (mop_rank (x) >= 0 && !mop_shape_same (x->shape, mop_root (m)->outputs->shape)))
+    return mop_decline (m, "the slope makes the result larger than x, or may after a reshape");
 
   /* With fewer axes than x, the runtime might lay the slope along the channels. */
   MopValue *slope = mop_dim_is (mop_shape_count (k->shape), 1)

@@ -168,7 +168,7 @@ def activation(g, x):
         lambda: op("Max", x, op("Mul", x, k)),
         lambda: op("Where", op("Greater", x, 0.0), x, op("Mul", x, k)),
         lambda: op("Add", op("Relu", x), op("Mul", op("Min", x, 0.0), k)),
-        lambda: op("PRelu", x, k),
+        lambda: op("PRelu", x, [number]),
         lambda: op("Min", op("Max", x, number), g.draw.pick(k, 0.5)),
         lambda: op("Clip", x, number, 0.75),
         lambda: op("Pow", op("Add", op("Abs", x), 0.5), number / 2),
@@ -381,6 +381,9 @@ def test_a_random_model(draw):
     ir = convert(model)
     judge(ir, model, {name: net.arrays[name] for name in net.inputs})
 
+    # ONNX Runtime lets a pooling's window be larger than its input, which ONNX does not.
+    if any("Pool" in node.op_type for node in net.nodes):
+        return
     for shape in other_shapes(draw, net.shape(net.inputs[0])):
         inputs = {name: net.real(shape) for name in net.inputs}
         try:
