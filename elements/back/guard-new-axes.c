@@ -1,7 +1,8 @@
-/* OpenVINO moves arithmetic with a single number past a Transpose, and forgets the axes that the
- * number adds to the result. They come afterwards instead. */
+/* Two faults of OpenVINO with operands that have more or fewer axes than it expects. */
 #include "core/rewrite/pass.h"
 
+/* It moves arithmetic with a single number past a Transpose, and forgets the axes that the number
+ * adds to the result. They come afterwards instead. */
 static MopValue *
 add_axes_last (MopBuilder *b, const MopMatch *m)
 {
@@ -16,9 +17,25 @@ add_axes_last (MopBuilder *b, const MopMatch *m)
   return mop_unsqueeze (b, y, mop_axis_range (b, 0, mop_rank (k) - mop_rank (x)));
 }
 
-MOP_DEFINE_PASS (guard_new_axes, "guard-new-axes",
-                 "Keep OpenVINO from losing the axes that a constant of one element adds",
-                 .mandatory = TRUE, .run_after = MOP_PASSES ("absorb-transposes"),
-                 MOP_RULES ({ "Add|Subtract|Multiply|Divide|Power|Maximum|Minimum(x, k:const)",
-                              add_axes_last },
-                            { "Subtract|Divide|Power(k:const, x)", add_axes_last }));
+/* It fails as it folds a scale into weights that are a vector. They become a column. */
+static MopValue *
+multiply_by_column (MopBuilder *b, const MopMatch *m)
+{
+  const MopNode *product = mop_bound (m, "product")->node;
+  MopValue *x = mop_input (product, 0), *w = mop_input (product, 1);
+
+  if (mop_rank (w) != 1 || !w->tensor)
+    return NULL;
+  x = mop_matmul (b, x, mop_add_axes (b, w, MOP_INTS (1)), MOP_ATTRS (product, MatMul)->transpose_a,
+                  FALSE);
+  return mop_rebuild_with_input (b, mop_root (m), mop_input (mop_root (m), 1)->node == product,
+                                 mop_drop_axes (b, x, MOP_INTS (-1)));
+}
+
+MOP_DEFINE_PASS (
+    guard_new_axes, "guard-new-axes",
+    "Give a single number, and weights that are a vector, the axes that OpenVINO expects",
+    .mandatory = TRUE, .run_after = MOP_PASSES ("absorb-transposes"),
+    MOP_RULES ({ "Add|Subtract|Multiply|Divide|Power|Maximum|Minimum(x, k:const)", add_axes_last },
+               { "Multiply|Divide(product:MatMul, known)", multiply_by_column },
+               { "Subtract|Divide|Power(k:const, x)", add_axes_last }));

@@ -1,5 +1,5 @@
 /* OpenVINO compiles a chain of small matrix products, and the elementwise steps after each, into
- * one kernel. It has two faults there. */
+ * one kernel. It has three faults there. */
 #include "core/rewrite/pass.h"
 
 #define MAX_SIZE 256
@@ -20,7 +20,7 @@ step_back (const MopValue *value)
 {
   const MopNode *node = value->node;
 
-  if (!is_small_product (value) && !mop_node_has (node, MOP_ELEMENTWISE)
+  if (!is_small_product (value) && !mop_node_has (node, MOP_ELEMENTWISE | MOP_RESHAPES)
       && node->op != MOP_OP_Softmax)
     return NULL;
   for (guint i = 0; i < node->n_inputs; i++)
@@ -29,14 +29,30 @@ step_back (const MopValue *value)
   return NULL;
 }
 
-static gboolean
-ends_chain (const MopValue *value)
+static guint
+count_products_up_to (const MopValue *value)
 {
   guint n_products = 0;
 
   for (guint n = 0; n < MAX_FUSED_STEPS && value; n++, value = step_back (value))
     n_products += is_small_product (value);
-  return n_products >= 2;
+  return n_products;
+}
+
+static gboolean
+ends_chain (const MopValue *value)
+{
+  return count_products_up_to (value) >= 2;
+}
+
+/* It takes a Mish into the kernel, and then has no code for it. Maximum(x, x) ends the chain. */
+static MopValue *
+keep_mish_out (MopBuilder *b, const MopMatch *m)
+{
+  MopValue *x = mop_bound (m, "x");
+
+  return count_products_up_to (mop_root (m)->outputs) > 0 ? mop_mish (b, mop_maximum (b, x, x))
+                                                          : NULL;
 }
 
 /* It cannot compile a chain in which a matrix is a single number. */
@@ -83,4 +99,4 @@ MOP_DEFINE_PASS (guard_perceptrons, "guard-perceptrons",
                  .mandatory = TRUE, .run_after = MOP_PASSES ("lower"),
                  .condition = has_several_products,
                  MOP_RULES ({ "MatMul(x, w:known)", multiply_by_number },
-                            { "@elementwise(_, _)", step_between }));
+                            { "Mish(x)", keep_mish_out }, { "@elementwise(_, _)", step_between }));

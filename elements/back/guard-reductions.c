@@ -104,10 +104,25 @@ repeat_part (MopBuilder *b, const MopMatch *m)
   return mop_rebuild_with_input (b, mop_root (m), 0, MOP_CONCAT (b, axis, one, other, other));
 }
 
+/* With three axes, any step that it fuses into a reduction of integers spoils the result. It fuses
+ * none of two computed operands, and Maximum(x, x) changes nothing. */
+static MopValue *
+shield_integers (MopBuilder *b, const MopMatch *m)
+{
+  MopValue *x = mop_bound (m, "x"), *y = mop_root (m)->outputs;
+
+  if (!mop_dtype_is_integer (x->dtype) || mop_rank (x) < 3 || y->n_uses != 1
+      || !mop_node_has (y->uses->user, MOP_ELEMENTWISE | MOP_MOVES))
+    return NULL;
+  y = mop_rebuild_with_input (b, mop_root (m), 0, x);
+  return mop_maximum (b, y, y);
+}
+
 MOP_DEFINE_PASS (guard_reductions, "guard-reductions",
                  "Spell reductions so that OpenVINO does not fuse their neighbours wrongly",
                  .mandatory = TRUE, .run_after = MOP_PASSES ("finish"),
                  MOP_RULES ({ "@reduces(wide:Unsqueeze|Reshape*, _)", reduce_new_axes },
                             { "@reduces(wide:Unsqueeze|Reshape*, _)", keep_new_axis_in },
                             { "ReduceMax|ReduceMin(joined:Concat*(_, _), _)", repeat_part },
-                            { "@reduces(x, axes:known)", keep_steps_out }));
+                            { "@reduces(x, axes:known)", keep_steps_out },
+                            { "@reduces(x, _)", shield_integers }));

@@ -189,3 +189,29 @@ def test_a_loop_that_carries_an_invariant():
             output boolean true  output Add(a, b)  output fixed })
         output Concat(a, b)"""
     assert_gives(text, [x, y], np.hstack([2 * x + 2 * y, y]))
+
+
+@pytest.mark.parametrize("axis", [1, 2])
+@pytest.mark.parametrize("op", ["Sum", "Max"])
+def test_a_step_after_a_reduction_of_integers(op, axis):
+    x = rand(4, 2, 3, dtype=np.int32, low=-9, high=9)
+    text = f"input x: i32[4,2,3]\noutput Add(Reduce{op}(x, [{axis}]), i32 4)"
+    assert_gives(text, [x], (getattr(x, op.lower())(axis) + 4).astype(np.int32))
+
+
+def test_mish_in_a_small_perceptron():
+    def mish(x):
+        return x * np.tanh(np.log1p(np.exp(x)))
+
+    x = rand(4, 2)
+    text = """input x: f32[4,2]
+        h = Mish(MatMul(x, f32[2,3] 0.5))
+        output Mish(MatMul(h, f32[3,2] 0.25))"""
+    h = mish(x @ np.full((2, 3), 0.5, np.float32))
+    assert_gives(text, [x], mish(h @ np.full((3, 2), 0.25, np.float32)))
+
+
+def test_a_scale_after_a_product_with_a_vector():
+    x = rand(3, 1, 4, 2)
+    text = "input x: f32[3,1,4,2]\noutput Divide(MatMul(x, f32[2] {1, 3}), f32[1,1] 2)"
+    assert_gives(text, [x], x @ np.float32([0.5, 1.5]))
