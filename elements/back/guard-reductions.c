@@ -104,15 +104,26 @@ repeat_part (MopBuilder *b, const MopMatch *m)
   return mop_rebuild_with_input (b, mop_root (m), 0, MOP_CONCAT (b, axis, one, other, other));
 }
 
-/* With three axes, any step that it fuses into a reduction of integers spoils the result. It fuses
- * none of two computed operands, and Maximum(x, x) changes nothing. */
+/* Whether @step may repeat @y along a dynamic axis, if that turns out to be 1. */
+static gboolean
+may_stretch (const MopNode *step, const MopValue *y)
+{
+  for (gint axis = -mop_rank (y); axis < 0; axis++)
+    if (mop_size_of (y, axis) < 0 && mop_dim_is_fixed (mop_dim_of (step->outputs, axis)))
+      return mop_node_has (step, MOP_ELEMENTWISE);
+  return FALSE;
+}
+
+/* A fused step spoils a reduction of integers with three axes, and any whose result it broadcasts.
+ * It fuses no step of two computed operands, and Maximum(x, x) changes nothing. */
 static MopValue *
-shield_integers (MopBuilder *b, const MopMatch *m)
+shield (MopBuilder *b, const MopMatch *m)
 {
   MopValue *x = mop_bound (m, "x"), *y = mop_root (m)->outputs;
+  const MopNode *step = y->n_uses == 1 ? y->uses->user : NULL;
 
-  if (!mop_dtype_is_integer (x->dtype) || mop_rank (x) < 3 || y->n_uses != 1
-      || !mop_node_has (y->uses->user, MOP_ELEMENTWISE | MOP_MOVES))
+  if (!step || x->dtype == MOP_BOOLEAN || !mop_node_has (step, MOP_ELEMENTWISE | MOP_MOVES)
+      || !((mop_dtype_is_integer (x->dtype) && mop_rank (x) >= 3) || may_stretch (step, y)))
     return NULL;
   y = mop_rebuild_with_input (b, mop_root (m), 0, x);
   return mop_maximum (b, y, y);
@@ -125,4 +136,4 @@ MOP_DEFINE_PASS (guard_reductions, "guard-reductions",
                             { "@reduces(wide:Unsqueeze|Reshape*, _)", keep_new_axis_in },
                             { "ReduceMax|ReduceMin(joined:Concat*(_, _), _)", repeat_part },
                             { "@reduces(x, axes:known)", keep_steps_out },
-                            { "@reduces(x, _)", shield_integers }));
+                            { "@reduces(x, _)", shield }));

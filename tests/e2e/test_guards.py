@@ -215,3 +215,22 @@ def test_a_scale_after_a_product_with_a_vector():
     x = rand(3, 1, 4, 2)
     text = "input x: f32[3,1,4,2]\noutput Divide(MatMul(x, f32[2] {1, 3}), f32[1,1] 2)"
     assert_gives(text, [x], x @ np.float32([0.5, 1.5]))
+
+
+def test_a_step_that_broadcasts_a_reduction():
+    text = "input x: f32[?,?]\noutput Subtract(ReduceSum(x, [0], keep_dims=true), f32[3] {1, 2, 3})"
+    (ir,) = convert_text(text, OPTIMIZED)
+    for x in (rand(2, 3), rand(2, 1)):
+        assert_close(run_as_usual(ir, [x])[0], x.sum(0, keepdims=True) - np.float32([1, 2, 3]))
+
+
+def test_a_pad_that_crops_at_some_sizes():
+    text = """input x: f32[5]
+        input other: f32[?]
+        amount = Subtract(ShapeOf(other, output_type=i64), [4])
+        output Negative(Pad(x, amount, amount))"""
+    (ir,) = convert_text(text, OPTIMIZED)
+    for size in (6, 2, 4, 3):
+        x = rand(5)
+        expected = np.pad(x, size)[4:-4]
+        assert_close(run_as_usual(ir, [x, rand(size)])[0], -expected)

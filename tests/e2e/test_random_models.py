@@ -374,7 +374,7 @@ def other_shapes(draw, shape):
     yield [*shape[:-2], shape[-1], shape[-2]]
 
 
-@sweep(40, 1500)
+@sweep(40, 500)
 def test_a_random_model(draw):
     net = Net(draw)
     model = net.model()
