@@ -29,7 +29,7 @@ struct _MopOutput
   guint64 size_limit;
   MopPager pager;
   char *temporary; /* its name until it is in place, if it needs one */
-  int earlier;     /* holds the file that it replaces, so that removing that is quick */
+  char *earlier;   /* where the file that it replaces has been set aside */
 };
 
 static gboolean
@@ -148,7 +148,7 @@ mop_output_new (const char *path, GError **error)
 
   self->path = g_strdup (path);
   self->folder = g_path_get_dirname (path);
-  self->fd = self->earlier = -1;
+  self->fd = -1;
   /* Passing this limit would raise a signal instead of an error. */
   self->size_limit = G_MAXINT64;
   if (getrlimit (RLIMIT_FSIZE, &limit) == 0)
@@ -186,8 +186,7 @@ mop_output_free (MopOutput *self)
     unlink (self->temporary);
   if (self->fd >= 0)
     discard (self->fd);
-  if (self->earlier >= 0)
-    discard (self->earlier);
+  g_free (self->earlier);
   g_free (self->path);
   g_free (self->folder);
   g_free (self->temporary);
@@ -280,10 +279,26 @@ give_name (MopOutput *self, const char *path)
 }
 
 static gboolean
-remove_earlier (MopOutput *self, GError **error)
+set_earlier_aside (MopOutput *self, GError **error)
 {
-  self->earlier = open (self->path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
-  return unlink (self->path) == 0 || errno == ENOENT || fail (self, errno, error);
+  g_autofree char *unique = g_uuid_string_random ();
+  g_autofree char *aside =
+      g_strconcat (self->folder, "/" TEMPORARY_PREFIX "earlier-", unique, NULL);
+
+  if (rename (self->path, aside) != 0)
+    return errno == ENOENT || fail (self, errno, error);
+  self->earlier = g_steal_pointer (&aside);
+  return TRUE;
+}
+
+static void
+remove_earlier (MopOutput *self)
+{
+  int fd = open (self->earlier, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+
+  unlink (self->earlier);
+  if (fd >= 0)
+    discard (fd);
 }
 
 static gboolean
@@ -303,22 +318,23 @@ place (MopOutput *self, GError **error)
   return TRUE;
 }
 
-/* The last file goes first and comes last. The earlier files are not set aside, as a process that
- * is killed would leave them there. */
+/* The last file goes first and comes last, and so it does on the way back. */
 static gboolean
 swap (MopOutput *const *outputs, guint n, GError **error)
 {
-  for (guint i = n; n > 1 && i-- > 0;)
-    if (!remove_earlier (outputs[i], error))
-      return FALSE;
-  for (guint i = 0; i < n; i++)
-    if (!place (outputs[i], error))
-      {
-        while (i-- > 0)
-          unlink (outputs[i]->path);
-        return FALSE;
-      }
-  return TRUE;
+  gboolean ok = TRUE;
+  guint n_placed = 0;
+
+  for (guint i = n; ok && n > 1 && i-- > 0;)
+    ok = set_earlier_aside (outputs[i], error);
+  while (ok && n_placed < n && (ok = place (outputs[n_placed], error)))
+    n_placed++;
+
+  for (guint i = 0; !ok && i < n; i++)
+    if (outputs[i]->earlier ? rename (outputs[i]->earlier, outputs[i]->path) != 0
+                            : i < n_placed && unlink (outputs[i]->path) != 0)
+      break;
+  return ok;
 }
 
 gboolean
@@ -345,6 +361,9 @@ mop_output_commit (MopOutput *const *outputs, guint n_outputs, gboolean durable,
         fsync (folder);
       close (folder);
     }
+  for (guint i = 0; ok && i < n_outputs; i++)
+    if (outputs[i]->earlier)
+      remove_earlier (outputs[i]);
   return ok;
 }
 

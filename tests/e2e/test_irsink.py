@@ -270,7 +270,7 @@ def test_signal_leaves_no_trace(folder, number):
 
 @pytest.mark.parametrize("fault", ["signal=KILL", "error=EIO"])
 @pytest.mark.parametrize("nth", [1, 2])
-@pytest.mark.parametrize("calls", ["?unlink,unlinkat", "linkat"])
+@pytest.mark.parametrize("calls", ["?rename,?renameat,renameat2", "linkat"])
 def test_fault_while_the_files_change_places(folder, calls, nth, fault):
     if subprocess.run(["strace", "true"], capture_output=True).returncode:
         pytest.skip("this system allows no tracing")
@@ -280,9 +280,12 @@ def test_fault_while_the_files_change_places(folder, calls, nth, fault):
     assert (status, "Input/output error" in said) in [(-signal.SIGKILL, False), (1, True)]
 
     left, new = contents(folder), pair_of(model)
-    assert left in [earlier, {"m.bin": earlier["m.bin"]}, {}, {"m.bin": new["m.bin"]}]
+    shown = {name: data for name, data in left.items() if not name.startswith(".mop-earlier-")}
+    assert left == earlier or status < 0
+    assert set(earlier.values()) <= set(left.values())
+    assert shown in [earlier, {"m.bin": earlier["m.bin"]}, {}, {"m.bin": new["m.bin"]}]
     assert finish(start(model, folder))[0] == 0
-    assert contents(folder) == new
+    assert contents(folder).items() >= new.items()
 
 
 def test_runs_at_once_never_mix_their_files(tmp_path):
