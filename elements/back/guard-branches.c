@@ -1,81 +1,85 @@
 /* OpenVINO 2024.6 works out how many bytes of a branch's result to copy only when the shape of the
  * If's output changes. After a run of the other branch at the same shape it thus copies too few, or
- * none. So such a result gets two outputs: each branch fills its own and leaves the other empty,
- * and a Concat joins them. */
+ * none. So such a result gets a new first axis, on which one branch gives it once and the other
+ * twice. */
 #include "core/rewrite/pass.h"
 
-static gboolean
-is_joined_with_twin (const MopValue *output)
+static const MopValue *
+get_result (const MopNode *node, guint side, guint index)
 {
-  const MopNode *user = output->uses->user;
-
-  return output->n_uses == 1 && user->op == MOP_OP_Concat && user->n_inputs == 2
-         && mop_input (user, 0)->node == mop_input (user, 1)->node;
+  return mop_input (mop_graph_get_results (mop_node_get_body (node, side)).at[index], 0);
 }
 
-/* The axis along which to join the two for output @index, or -1 if it needs no guard. */
-static gint
-find_axis (const MopNode *node, guint index)
+static gboolean
+needs_guard (const MopNode *node, guint index)
 {
-  const MopValue *output = &node->outputs[index];
+  const MopValue *one = get_result (node, 0, index), *other = get_result (node, 1, index);
+  gint rank = mop_rank (&node->outputs[index]);
 
-  if (output->n_uses == 0 || is_joined_with_twin (output))
-    return -1;
-  for (gint axis = 0; axis < mop_rank (output); axis++)
-    for (guint side = 0; side < 2; side++)
-      if (mop_size_of (mop_graph_get_results (mop_node_get_body (node, side)).at[index]->outputs,
-                       axis)
-          < 0)
-        return axis;
-  return -1;
+  if (node->outputs[index].n_uses == 0 || rank < 0 || rank == MOP_MAX_RANK
+      || (mop_shape_is_static (one->shape) && mop_shape_is_static (other->shape)))
+    return FALSE;
+  /* As after this pass, their shapes may be sure to differ. */
+  return mop_size_of (one, 0) != 1 || mop_size_of (other, 0) != 2;
 }
 
 static void
-add_twins (MopBuilder *outer, const MopNode *node, guint side, const gint *axes)
+stack_results (MopBuilder *outer, const MopNode *node, guint side, const gboolean *chosen)
 {
   MopGraph *body = mop_node_get_body (node, side);
   g_autoptr (MopBuilder) b = mop_builder_new (body);
   GError *error = NULL;
 
   for (guint i = 0; i < node->n_outputs; i++)
-    if (axes[i] >= 0)
+    if (chosen[i])
       {
         MopNode *result = mop_graph_get_results (body).at[i];
-        MopValue *full = mop_input (result, 0), *empty;
+        MopValue *once;
 
-        mop_builder_continue_from (b, full->node);
-        empty = mop_slice (b, full, MOP_VECTOR (b, 0), MOP_VECTOR (b, 0), MOP_VECTOR (b, 1),
-                           MOP_VECTOR (b, axes[i]));
-        mop_result (b, side == 0 ? empty : full, (MopStrings){ 0 }, NULL);
-        mop_set_input (b, result, 0, side == 0 ? full : empty);
+        mop_builder_continue_from (b, mop_input (result, 0)->node);
+        once = mop_add_axes (b, mop_input (result, 0), MOP_INTS (0));
+        mop_set_input (b, result, 0, side == 0 ? once : MOP_CONCAT (b, 0, once, once));
       }
   if (!mop_builder_finish (b, &error))
     mop_fail_with (outer, error);
 }
 
+/* Later releases lend the memory of an If's output to a tensor that follows it, and may grow that
+ * memory, losing its contents, before they are read. They do not if the reader has to wait for a
+ * computed bound. */
+static MopValue *
+take_last (MopBuilder *b, MopValue *stack)
+{
+  MopValue *count = mop_sizes (b, stack, MOP_INTS (0));
+  MopValue *last = mop_slice (b, stack, mop_affine (b, count, 1, -1), count, MOP_VECTOR (b, 1),
+                              MOP_VECTOR (b, 0));
+
+  return mop_drop_axes (b, last, MOP_INTS (0));
+}
+
 static void
 guard_branch (MopBuilder *b, MopNode *node)
 {
-  g_autofree gint *axes = g_new (gint, node->n_outputs);
+  g_autofree gboolean *chosen = g_new (gboolean, node->n_outputs);
   g_autofree MopValue **outputs = g_new (MopValue *, node->n_outputs);
   gboolean is_needed = FALSE;
 
   for (guint i = 0; i < node->n_outputs; i++)
-    is_needed |= (axes[i] = find_axis (node, i)) >= 0;
+    is_needed |= chosen[i] = needs_guard (node, i);
   if (!is_needed)
     return;
 
   mop_builder_continue_from (b, node);
-  add_twins (b, node, 0, axes);
-  add_twins (b, node, 1, axes);
+  stack_results (b, node, 0, chosen);
+  stack_results (b, node, 1, chosen);
 
   MopValue *first = mop_rebuild_with_input (b, node, 0, mop_input (node, 0));
 
-  for (guint i = 0, twin = node->n_outputs; i < node->n_outputs; i++)
+  for (guint i = 0; i < node->n_outputs; i++)
     {
       outputs[i] = mop_sibling (b, first, i);
-      if (axes[i] >= 0)
-        outputs[i] = MOP_CONCAT (b, axes[i], outputs[i], mop_sibling (b, first, twin++));
+      if (chosen[i])
+        outputs[i] = take_last (b, outputs[i]);
     }
   mop_replace_outputs (b, node, outputs);
 }
@@ -95,6 +99,6 @@ has_branch (MopGraph *graph)
 }
 
 MOP_DEFINE_PASS (guard_branches, "guard-branches",
-                 "Keep OpenVINO 2024.6 from repeating the last result of an If with dynamic shapes",
+                 "Keep OpenVINO from repeating or losing the result of an If with dynamic shapes",
                  .mandatory = TRUE, .run_after = MOP_PASSES ("lower"), .condition = has_branch,
                  .function = guard_branches);

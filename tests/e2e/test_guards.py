@@ -234,3 +234,15 @@ def test_a_pad_that_crops_at_some_sizes():
         x = rand(5)
         expected = np.pad(x, size)[4:-4]
         assert_close(run_as_usual(ir, [x, rand(size)])[0], -expected)
+
+
+def test_branches_at_growing_sizes():
+    text = """input x: f32[?]
+        input p: boolean[]
+        output Sin(If(p, x, then_body={ input a: f32[?]  output Abs(a) },
+                      else_body={ input a: f32[?]  output Negative(a) }))
+        output Sin(Concat(x, x))"""
+    (ir,) = convert_text(text, OPTIMIZED)
+    for size, taken in ((8, False), (30, True), (30, False), (100, False), (400, True)):
+        x = rand(size)
+        assert_close(run_as_usual(ir, [x, np.array(taken)])[0], np.sin(abs(x) if taken else -x))
