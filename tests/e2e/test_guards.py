@@ -246,3 +246,14 @@ def test_branches_at_growing_sizes():
     for size, taken in ((8, False), (30, True), (30, False), (100, False), (400, True)):
         x = rand(size)
         assert_close(run_as_usual(ir, [x, np.array(taken)])[0], np.sin(abs(x) if taken else -x))
+
+
+@pytest.mark.parametrize("shape", [[3, 4, 2], [3, 4, 1, 2], [3, 6, 1, 2]], ids=str)
+def test_slopes_along_the_channels_after_a_product(shape):
+    x, slopes = rand(*shape), np.arange(shape[1], dtype=np.float32)
+    slopes = slopes.reshape(1, -1, *[1] * (len(shape) - 2))
+    text = f"""input x: f32{shape}
+        y = Add(MatMul(x, f32[2,4] 1), f32[4] {{-1, -2, 0, 1}})
+        output PRelu(y, f32{list(slopes.shape)} {{{", ".join(map(str, range(shape[1])))}}})"""
+    y = x.sum(-1, keepdims=True) + np.float32([-1, -2, 0, 1])
+    assert_gives(text, [x], np.where(y > 0, y, y * slopes))
