@@ -100,7 +100,8 @@ count_iterations (const MopNode *node)
 
   if (is_always_true (mop_input (node, 1))
       && is_always_true (body_result (MOP_ATTRS (node, Loop)->body, 0))
-      && mop_value_get_elements (mop_input (node, 0), trips) == 1 && mop_dim_sign (*trips) != MOP_ANY_SIGN)
+      && mop_value_get_elements (mop_input (node, 0), trips) == 1
+      && mop_dim_sign (*trips) != MOP_ANY_SIGN)
     return *trips;
   return mop_dim_any ();
 }
@@ -149,7 +150,8 @@ assume_infer (MopBuilder *b, MopNode *node)
 
   if (condition->dtype != MOP_BOOLEAN)
     mop_infer_fail (b, node, "the condition is %s, not boolean", mop_type_text (b, condition));
-  else if (condition->tensor && condition->tensor->count > 0 && !(mop_value_get_int (condition, &truth) && truth))
+  else if (condition->tensor && condition->tensor->count > 0
+           && !(mop_value_get_int (condition, &truth) && truth))
     mop_refuse (b, "it was translated for other input sizes");
   mop_infer_same (b, node);
 }

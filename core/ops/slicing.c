@@ -253,7 +253,8 @@ slice_length (MopDim size, MopDim start, MopDim stop, MopDim step)
 
   MopDim span = forward ? mop_dim_subtract (stop, start) : mop_dim_subtract (start, stop);
   MopDim length =
-      mop_dim_divide_up (mop_dim_same (span, size) ? size : mop_dim_maximum (span, mop_dim (0)), ABS (CLAMP (step.min, -(G_MAXINT64 / 4), G_MAXINT64 / 4)));
+      mop_dim_divide_up (mop_dim_same (span, size) ? size : mop_dim_maximum (span, mop_dim (0)),
+                         ABS (CLAMP (step.min, -(G_MAXINT64 / 4), G_MAXINT64 / 4)));
 
   return lasts ? length : mop_dim_fresh (length);
 }

@@ -139,7 +139,8 @@ mop_reshape_may_copy (const MopNode *reshape)
   gboolean may_hold_zero = n < 0;
 
   for (gint i = 0; i < n; i++)
-    may_hold_zero |= mop_dim_sign (target[i]) != MOP_POSITIVE && !mop_dim_same (target[i], mop_dim (-1));
+    may_hold_zero |=
+        mop_dim_sign (target[i]) != MOP_POSITIVE && !mop_dim_same (target[i], mop_dim (-1));
   return MOP_ATTRS (reshape, Reshape)->special_zero && may_hold_zero;
 }
 

@@ -13,7 +13,8 @@ guard_range (MopBuilder *b, MopNode *node)
 
   if (mop_value_is_constant (&node->outputs[0])
       || (is_known && known > 0 && mop_value_get_elements (start, from) == 1
-          && mop_value_get_elements (stop, to) == 1 && mop_dim_same (mop_dim_maximum (*from, *to), *to)))
+          && mop_value_get_elements (stop, to) == 1
+          && mop_dim_same (mop_dim_maximum (*from, *to), *to)))
     return;
 
   start = mop_cast (b, start, stop->dtype);

@@ -22,8 +22,10 @@ join_assumptions (MopBuilder *b, const GPtrArray *assumptions)
 
       if (mop_value_is_constant (condition) || !g_hash_table_add (seen, condition))
         continue;
-      if (!mop_dim_same (mop_shape_count (condition->shape), mop_dim (1)) || mop_rank (condition) > 1)
-        condition = mop_reduce_logical_and (b, mop_as_vector (b, condition), MOP_VECTOR (b, 0), TRUE);
+      if (!mop_dim_same (mop_shape_count (condition->shape), mop_dim (1))
+          || mop_rank (condition) > 1)
+        condition =
+            mop_reduce_logical_and (b, mop_as_vector (b, condition), MOP_VECTOR (b, 0), TRUE);
       all = all ? mop_logical_and (b, all, condition) : condition;
     }
   return all ? mop_as_vector (b, all) : NULL;

@@ -21,8 +21,8 @@ get_swapped_axis (const MopNode *node)
   return mop_order_is_identity (&order) ? (gint)axis : -1;
 }
 
-/* Relies on the sizes of @x that @shape merely spells out. FALSE, with nothing built, unless @x then
- * surely has that shape. */
+/* Relies on the sizes of @x that @shape merely spells out. FALSE, with nothing built, unless @x
+ * then surely has that shape. */
 static gboolean
 rely_on_sizes (MopBuilder *b, MopValue *x, MopShape shape)
 {
@@ -55,8 +55,8 @@ recognize_shuffle (MopBuilder *b, const MopMatch *m)
       || !mop_shape_merge (x->shape, whole, &merged))
     return mop_decline (m, "it splits or joins more than the one axis");
 
-  /* Where x is not sure to keep that shape, the last Reshape comes first. But it would stand between
-   * two Transposes that could cancel. */
+  /* Where x is not sure to keep that shape, the last Reshape comes first. But it would stand
+   * between two Transposes that could cancel. */
   if (!mop_reshape_is_idle (x->shape, whole)
       && !(mop_value_is (x, MOP_OP_Transpose) && rely_on_sizes (b, x, whole))
       && !(x = mop_restore_axes (b, m, x)))

@@ -98,7 +98,7 @@ nodes_equal (gconstpointer one, gconstpointer other)
     return tensors_equal (a->outputs[0].tensor, b->outputs[0].tensor);
   for (guint i = 0; i < info->n_attrs; i++)
     if (!mop_attr_equal (info->attrs[i].kind, (const MopAttr *)a->attrs + i,
-                      (const MopAttr *)b->attrs + i))
+                         (const MopAttr *)b->attrs + i))
       return FALSE;
   return TRUE;
 }

@@ -17,8 +17,7 @@ keep_leading_axes (MopBuilder *b, const MopMatch *m)
 
   if (mop_rank (x) <= MAX_FAST_RANK && mop_dim_equal (mop_dim_of (x, -1), mop_dim_of (weights, 1)))
     return mop_restore_axes (b, m, mop_rebuild_with_input (b, layer, 0, x));
-  if (mop_rank (restored) < 1
-      || !mop_dim_same (mop_dim_of (restored, -1), mop_dim_of (weights, 0)))
+  if (mop_rank (restored) < 1 || !mop_dim_same (mop_dim_of (restored, -1), mop_dim_of (weights, 0)))
     return mop_decline (m, "each Reshape changes the last axis, or has too many axes");
 
   mop_shape_buffer_init (&shape, restored->shape);

@@ -36,7 +36,8 @@ find_block (const Steps *s, MopBlockOrder mode)
 
 /* The shapes agree for the present input sizes. Where they might not for others, Reshapes stay. */
 static MopValue *
-move_blocks (MopBuilder *b, const MopMatch *m, const Steps *s, MopBlockOrder mode, gboolean to_space)
+move_blocks (MopBuilder *b, const MopMatch *m, const Steps *s, MopBlockOrder mode,
+             gboolean to_space)
 {
   gint n = s->deep.rank - 2;
   gint64 block = find_block (s, mode);
@@ -46,14 +47,16 @@ move_blocks (MopBuilder *b, const MopMatch *m, const Steps *s, MopBlockOrder mod
 
   mop_shape_buffer_init (&shape, MOP_SHAPE (s->split.dims[0], channels));
   for (gint i = 0; i < n; i++)
-    mop_shape_buffer_append (&shape, mop_dim_multiply (s->split.dims[n + 2 + i], mop_dim (to_space ? 1 : block)));
+    mop_shape_buffer_append (
+        &shape, mop_dim_multiply (s->split.dims[n + 2 + i], mop_dim (to_space ? 1 : block)));
 
   MopValue *x = mop_view_as (b, m, mop_bound (m, "x"), mop_shape_of_buffer (&shape));
 
   if (x == NULL)
     return NULL;
   x = (to_space ? mop_depth_to_space : mop_space_to_depth) (b, x, block, mode);
-  return mop_reshape_is_idle (x->shape, mop_root (m)->outputs->shape) ? x : mop_restore_axes (b, m, x);
+  return mop_reshape_is_idle (x->shape, mop_root (m)->outputs->shape) ? x
+                                                                      : mop_restore_axes (b, m, x);
 }
 
 static MopValue *

@@ -8,7 +8,8 @@ takes_any_rank (const MopUse *use)
   const MopNode *user = use->user;
 
   return user->op == MOP_OP_Result
-         || (user->op == MOP_OP_Reshape && mop_use_index (use) == 0 && !mop_reshape_may_copy (user));
+         || (user->op == MOP_OP_Reshape && mop_use_index (use) == 0
+             && !mop_reshape_may_copy (user));
 }
 
 static gboolean
@@ -23,12 +24,14 @@ is_rank_relied_on (const MopValue *value)
 static MopValue *
 name_axes (MopBuilder *b, const MopMatch *m)
 {
-  MopValue *x = mop_bound (m, "x"), *listed = mop_input (mop_root (m), 1), *y = mop_root (m)->outputs;
+  MopValue *x = mop_bound (m, "x"), *listed = mop_input (mop_root (m), 1),
+           *y = mop_root (m)->outputs;
   MopOrder axes = { .n = 0 };
 
   if (listed && mop_value_count_elements (listed) != 0)
     return NULL;
-  if (mop_rank (y) == MOP_UNKNOWN_RANK || (!is_rank_relied_on (y) && !mop_shape_is_fixed (x->shape)))
+  if (mop_rank (y) == MOP_UNKNOWN_RANK
+      || (!is_rank_relied_on (y) && !mop_shape_is_fixed (x->shape)))
     return listed ? mop_squeeze (b, x, NULL) : mop_decline (m, "nothing relies on its rank");
 
   for (gint axis = 0; axis < mop_rank (x); axis++)

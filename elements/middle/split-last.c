@@ -61,7 +61,8 @@ get_head_size (const Pieces *p)
 
       if (heads.rank != rank + 1 || !mop_dim_same (heads.dims[rank], head)
           || !mop_dim_is_fixed (heads.dims[rank - 1])
-          || !mop_shape_same (mop_shape_slice (heads, 0, rank - 1), mop_shape_slice (first, 0, rank - 1))
+          || !mop_shape_same (mop_shape_slice (heads, 0, rank - 1),
+                              mop_shape_slice (first, 0, rank - 1))
           || heads.dims[rank - 1].min * head.min != mop_size_of (&p->split->outputs[i], -1))
         return 0;
     }

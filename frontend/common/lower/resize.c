@@ -223,7 +223,8 @@ stays_the_same (const MopValue *x, const MopResizeSpec *spec, guint index)
   /* An image may be fed at another size later; a constant batch or depth only repeats the input's.
    */
   gint64 axis = spec->axes.at[index];
-  gboolean is_depth = axis == mop_rank (x) - 1 && index > 1 && !mop_dim_equal (sizes[1], mop_dim_of (x, 1));
+  gboolean is_depth =
+      axis == mop_rank (x) - 1 && index > 1 && !mop_dim_equal (sizes[1], mop_dim_of (x, 1));
   gboolean is_spatial = spec->axes.n < (guint)mop_rank (x) || (axis >= 2 && !is_depth);
 
   return (is_spatial ? mop_dim_same : mop_dim_equal) (sizes[index], mop_dim_of (x, axis));
