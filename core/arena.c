@@ -14,7 +14,7 @@
 
 /* Page faults cost a large graph more than anything that is done to it, so it gets huge pages. */
 gpointer
-mop_block_new (gsize size)
+mop_block_reserve (gsize size)
 {
   gboolean is_huge = size >= HUGE_PAGE_SIZE;
   gpointer block = g_aligned_alloc (1, size, is_huge ? HUGE_PAGE_SIZE : MOP_ARENA_ALIGNMENT);
@@ -23,7 +23,13 @@ mop_block_new (gsize size)
   if (is_huge)
     madvise (block, size - size % HUGE_PAGE_SIZE, MADV_HUGEPAGE);
 #endif
-  return memset (block, 0, size);
+  return block;
+}
+
+gpointer
+mop_block_new (gsize size)
+{
+  return memset (mop_block_reserve (size), 0, size);
 }
 
 void

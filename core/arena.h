@@ -14,6 +14,8 @@ typedef struct
 
 /* Zeroed memory, on huge pages if it is large, for g_aligned_free(). */
 gpointer mop_block_new (gsize size);
+/* The same, but not touched: only the pages that are used take memory. */
+gpointer mop_block_reserve (gsize size);
 
 void mop_arena_clear (MopArena *self);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (MopArena, mop_arena_clear)

@@ -1,5 +1,6 @@
 #include "core/tensor/tiles.h"
 
+#include "core/arena.h"
 #include "core/tensor/kind.h"
 
 /* Long enough to make system calls cheap, and short enough to stay in the cache. */
@@ -10,6 +11,8 @@
 #define SCATTERED_TILE_ROWS 512
 #define MAX_TOTAL_SIZE ((gint64)40 << 20)
 #define MAX_BATCH 1024
+/* For any batch but a scattered tile. A huge page would cost a small model more than it saves. */
+#define SMALL_BUFFER_SIZE ((gsize)TILE_SIZE * 3 / 2)
 
 /* Writes to one file take turns, so more threads than this would only wait. */
 #define MAX_THREADS 8
@@ -102,7 +105,7 @@ static void
 run (Loop *self, gboolean report)
 {
   g_autofree MopTile *tiles = g_new (MopTile, MAX_BATCH);
-  g_autofree guint8 *buffer = NULL;
+  guint8 *buffer = NULL;
   gsize capacity = 0;
   GError *error = NULL;
 
@@ -116,20 +119,22 @@ run (Loop *self, gboolean report)
       g_mutex_unlock (&self->lock);
 
       if (n_tiles == 0)
-        return;
+        break;
       if (report)
         self->work->progress (self->work->progress_data, done / self->total_size);
       if (size > capacity)
         {
-          /* Pages cost only once they are touched, and a new buffer's are touched anew. */
-          capacity = MAX ((gint64)size, size > 2 * TILE_SIZE ? self->share : 2 * TILE_SIZE);
-          g_free (buffer);
-          buffer = g_malloc (capacity);
+          /* Pages cost once they are touched, so a buffer is replaced once at most, as a rule. */
+          capacity = size <= SMALL_BUFFER_SIZE ? SMALL_BUFFER_SIZE : MAX (size, (gsize)self->share);
+          g_aligned_free (buffer);
+          buffer = mop_block_reserve (capacity);
         }
       if (!self->job->visit (tiles, n_tiles, buffer, self->job->user_data, &error))
         break;
     }
-  fail (self, error);
+  g_aligned_free (buffer);
+  if (error)
+    fail (self, error);
 }
 
 static gpointer
