@@ -118,13 +118,19 @@ mop_get_unit_axes (const MopNode *node, guint *axes)
   return kept == small.rank;
 }
 
+static gboolean
+keeps_size (MopDim from, MopDim to)
+{
+  return mop_dim_same (from, to) || (mop_dim_is_fixed (to) && mop_dim_equal (from, to));
+}
+
 gboolean
 mop_reshape_is_idle (MopShape from, MopShape to)
 {
   guint n_unproven = 0;
 
   for (gint i = 0; i < from.rank; i++)
-    if (!mop_dim_same (from.dims[i], mop_shape_dim (to, i)))
+    if (!keeps_size (from.dims[i], mop_shape_dim (to, i)))
       n_unproven++;
     else if (mop_dim_is (from.dims[i], 0))
       return mop_shape_same (from, to);

@@ -21,24 +21,6 @@ get_swapped_axis (const MopNode *node)
   return mop_order_is_identity (&order) ? (gint)axis : -1;
 }
 
-/* Relies on the sizes of @x that @shape merely spells out. FALSE, with nothing built, unless @x
- * then surely has that shape. */
-static gboolean
-rely_on_sizes (MopBuilder *b, MopValue *x, MopShape shape)
-{
-  MopOrder spelt = { .n = 0 };
-  MopShapeBuffer settled;
-
-  mop_shape_buffer_init (&settled, x->shape);
-  for (gint i = 0; i < settled.rank; i++)
-    if (mop_dim_is_fixed (shape.dims[i]) && mop_dim_equal (settled.dims[i], shape.dims[i]))
-      settled.dims[spelt.at[spelt.n++] = i] = shape.dims[i];
-  if (!mop_reshape_is_idle (mop_shape_of_buffer (&settled), shape))
-    return FALSE;
-  mop_rely_on (b, mop_sizes (b, x, MOP_ORDER_INTS (spelt)));
-  return TRUE;
-}
-
 static MopValue *
 recognize_shuffle (MopBuilder *b, const MopMatch *m)
 {
@@ -55,11 +37,8 @@ recognize_shuffle (MopBuilder *b, const MopMatch *m)
       || !mop_shape_merge (x->shape, whole, &merged))
     return mop_decline (m, "it splits or joins more than the one axis");
 
-  /* Where x is not sure to keep that shape, the last Reshape comes first. But it would stand
-   * between two Transposes that could cancel. */
-  if (!mop_reshape_is_idle (x->shape, whole)
-      && !(mop_value_is (x, MOP_OP_Transpose) && rely_on_sizes (b, x, whole))
-      && !(x = mop_restore_axes (b, m, x)))
+  /* Where x is not sure to keep that shape, the last Reshape comes first. */
+  if (!mop_reshape_is_idle (x->shape, whole) && !(x = mop_restore_axes (b, m, x)))
     return NULL;
   return mop_shuffle_channels (b, x, axis, mop_size_of (split, axis));
 }

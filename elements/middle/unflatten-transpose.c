@@ -39,7 +39,7 @@ transpose_in_place (MopBuilder *b, const MopMatch *m)
       || !mop_shape_same (matrix_of (y), matrix_of (swapped)))
     return mop_decline (m, "a Reshape changes the matrices");
 
-  /* The first Reshape spells out sizes that a reshaped model need not have, so one has to stay. */
+  /* The sizes may agree only for the present inputs, so a Reshape may have to stay. */
   mop_shape_buffer_init (&shape, mop_shape_slice (y->shape, 0, mop_rank (y) - 2));
   mop_shape_buffer_extend (&shape, matrix_of (flat));
   x = mop_view_as (b, m, x, mop_shape_of_buffer (&shape));

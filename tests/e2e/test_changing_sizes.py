@@ -198,23 +198,38 @@ def test_a_squeeze_with_no_axes_holds_or_fails():
     assert_follows("u = Unsqueeze(x, last)  y = Squeeze(u)", [1, 3], [[2, 3], [2, 1]], last=[-1])
 
 
-def test_a_reshape_to_the_present_sizes_stays():
-    assert_follows("r = Relu(x)  y = Reshape(r, target)", [2, 6], [[3, 4]], target=[2, 6])
-
-
 @pytest.mark.parametrize(
-    ("split", "order", "joined"),
+    ("layer", "order", "sizes"),
     [
-        ([-1, 2, 4, 2, 6], [0, 2, 1, 3, 4], [-1, 8, 2, 6]),
-        ([-1, 2, 2, 2, 2, 6], [0, 1, 4, 2, 5, 3], [-1, 2, 4, 12]),
-        ([-1, 8, 1, 2, 3, 2], [0, 1, 3, 5, 2, 4], [-1, 32, 1, 3]),
-        ([-1, 2, 6], [0, 2, 1], [-1, 8, 6, 2]),
+        ("ShuffleChannels", [0, 2, 1, 3, 4], lambda h, w: ([-1, 2, 4, h, w], [-1, 8, h, w])),
+        (
+            "DepthToSpace",
+            [0, 1, 4, 2, 5, 3],
+            lambda h, w: ([-1, 2, 2, 2, h, w], [-1, 2, 2 * h, 2 * w]),
+        ),
+        (
+            "SpaceToDepth",
+            [0, 1, 3, 5, 2, 4],
+            lambda h, w: ([-1, 8, h // 2, 2, w // 2, 2], [-1, 32, h // 2, w // 2]),
+        ),
     ],
-    ids=["shuffle", "depth to space", "space to depth", "stack of matrices"],
 )
-def test_a_recognized_movement_keeps_the_sizes_that_it_spells_out(split, order, joined):
-    text = f"s = Reshape(x, split)  t = Transpose<perm = {order}>(s)  y = Reshape(t, joined)"
-    assert_follows(text, [1, 8, 2, 6], [[1, 8, 6, 2], [1, 8, 4, 6]], split=split, joined=joined)
+def test_a_shuffle_that_spells_out_the_image_size_follows_the_image(layer, order, sizes):
+    def exported(h, w):
+        text = f"s = Reshape(x, split)  t = Transpose<perm = {order}>(s)  y = Reshape(t, joined)"
+        split, joined = sizes(h, w)
+        return graph(f"(float[1,8,{h},{w}] x) => (y) {{ {text} }}", split=split, joined=joined)
+
+    ir = convert(exported(2, 6))
+    assert ir.layers == {layer: 1}
+    for size in (2, 6), (6, 2), (4, 10):
+        x = rand(1, 8, *size)
+        assert_outputs(run_reshaped(ir, x), reference(exported(*size), {"x": x}))
+
+
+def test_a_stack_of_matrices_keeps_the_sizes_that_it_spells_out():
+    text = "s = Reshape(x, split)  t = Transpose<perm = [0, 2, 1]>(s)  y = Reshape(t, joined)"
+    assert_follows(text, [1, 8, 2, 6], [[3, 8, 2, 6]], split=[-1, 2, 6], joined=[-1, 8, 6, 2])
 
 
 def test_a_resize_to_the_present_width_stays():
