@@ -1,3 +1,4 @@
+#include "core/graph/idioms.h"
 #include "elements/work.h"
 #include "serializer/ir.h"
 
@@ -39,12 +40,35 @@ check_is_ours (const MopIrSink *self, const char *path, const char *bin_path, GE
   return FALSE;
 }
 
+/* The IR is exact all the same, and runs once it has been reshaped to sizes that settle the rank.
+ */
+static void
+warn_of_unknown_rank (MopIrSink *self, MopGraph *graph)
+{
+  MopNodes nodes = mop_graph_get_nodes (graph);
+
+  for (guint i = 0; i < nodes.n; i++)
+    if (mop_rank (nodes.at[i]->outputs) == MOP_UNKNOWN_RANK
+        && !mop_node_has (nodes.at[i], MOP_INTERFACE) && !mop_node_get_body (nodes.at[i], 0))
+      {
+        g_autofree char *place = mop_node_describe (nodes.at[i]);
+
+        mop_element_post_warning (
+            MOP_ELEMENT (self),
+            "%s has a number of axes that depends on the inputs, which "
+            "OpenVINO's CPU plugin cannot compile; --input_shape may settle it",
+            place);
+        return;
+      }
+}
+
 static gboolean
 mop_ir_sink_render (MopIrSink *self, MopGraph *graph, GError **error)
 {
   MopWork work = mop_work_for (self, self->threads);
   g_autoptr (MopGraph) named = self->model_name ? mop_graph_copy (graph) : g_object_ref (graph);
 
+  warn_of_unknown_rank (self, graph);
   if (self->model_name)
     mop_graph_set_name (named, self->model_name);
   if (self->xml_stream)

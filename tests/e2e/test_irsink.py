@@ -288,6 +288,12 @@ def test_fault_while_the_files_change_places(folder, calls, nth, fault):
     assert contents(folder).items() >= new.items()
 
 
+def test_a_rank_that_sizes_decide_is_named():
+    model = graph("(float[2,3] x, int64[N] target) => (y) { y = Reshape(x, target) }")
+    assert "(Reshape) has a number of axes that depends on the inputs" in convert(model).stderr
+    assert convert(model, "--input_shape=[2,3],[1]").stderr == ""
+
+
 def test_runs_at_once_never_mix_their_files(tmp_path):
     models = [save(chain(8, 10 + i)) for i in range(6)]
     for _ in range(3):

@@ -25,7 +25,7 @@ INVALID = (
     refusals.RuntimeException,
 )
 END = 2**63 - 1
-STEPS = []
+STEPS: list = []
 
 
 def step(weight, ranks=range(1, 6)):

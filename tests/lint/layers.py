@@ -6,14 +6,14 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-# Formats know nothing of passes or elements.
-GRAPHS = r"core/(?!pipeline/|rewrite/)"
+# Formats know of graphs and of the files that those come from, but not of passes or elements.
+GRAPHS = r"core/(?!pipeline/|rewrite/)|core/pipeline/model-file\.h"
 
 # What a folder may include besides itself.
 LAYERS = {
     "core": r"core/",
     "serializer": GRAPHS,
-    "frontend": rf"{GRAPHS}|core/pipeline/model-file\.h|serializer/text/syntax\.h",
+    "frontend": rf"{GRAPHS}|serializer/text/syntax\.h",
     "elements": r"core/|frontend/common/|serializer/",
     "mop": r"core/|elements/|frontend/|serializer/",
     "tools": r"core/|elements/|frontend/common/|mop/|serializer/",

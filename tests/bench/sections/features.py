@@ -94,7 +94,7 @@ def run(options: Options) -> Iterator[Table]:
             cells = [seconds(measured[c].seconds) if c in measured else "-" for c in callers]
             memory = megabytes(measured["mop-launch"].peak_rss)
             rows.append((share, (title, name, *cells, seconds(allowed), f"{share:.2f}", memory)))
-    for _, cells in sorted(rows, reverse=True):
-        table.add(*cells)
+    for _, row in sorted(rows, reverse=True):
+        table.add(*row)
     table.note = f"{BUDGET} C and Python are timed inside the process, with the import of Mop."
     yield table
