@@ -118,23 +118,33 @@ mop_get_unit_axes (const MopNode *node, guint *axes)
   return kept == small.rank;
 }
 
-static gboolean
-keeps_size (MopDim from, MopDim to)
-{
-  return mop_dim_same (from, to) || (mop_dim_is_fixed (to) && mop_dim_equal (from, to));
-}
-
 gboolean
 mop_reshape_is_idle (MopShape from, MopShape to)
 {
   guint n_unproven = 0;
 
   for (gint i = 0; i < from.rank; i++)
-    if (!keeps_size (from.dims[i], mop_shape_dim (to, i)))
+    if (!mop_dim_same (from.dims[i], mop_shape_dim (to, i)))
       n_unproven++;
     else if (mop_dim_is (from.dims[i], 0))
       return mop_shape_same (from, to);
   return from.rank == to.rank && from.rank != MOP_UNKNOWN_RANK && n_unproven <= 1;
+}
+
+gboolean
+mop_reshape_only_pins (MopShape from, MopShape to, gint channels)
+{
+  MopShapeBuffer pinned;
+
+  if (from.rank == MOP_UNKNOWN_RANK || from.rank != to.rank)
+    return FALSE;
+  mop_shape_buffer_init (&pinned, from);
+  for (gint i = 0; i < from.rank; i++)
+    if (mop_dim_is_fixed (to.dims[i]) && mop_dim_equal (from.dims[i], to.dims[i]))
+      pinned.dims[i] = to.dims[i];
+    else if (i != 0 && i != channels && !mop_dim_same (from.dims[i], to.dims[i]))
+      return mop_reshape_is_idle (from, to);
+  return mop_reshape_is_idle (mop_shape_of_buffer (&pinned), to);
 }
 
 gboolean

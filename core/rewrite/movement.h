@@ -27,10 +27,13 @@ MopValue *mop_permute_merging (MopBuilder *b, MopValue *x, const MopOrder *order
 /* The axes of 1 by which the larger shape exceeds the smaller, if @node only adds or drops those.
  */
 gboolean mop_get_unit_axes (const MopNode *node, guint *axes);
-/* Whether two shapes with as many elements are one shape. A number in @to that spells out a static
- * size of @from stands for that size, also once the model is reshaped. The count settles one size,
- * so that one need not be proven. */
+/* Whether two shapes with as many elements are one shape however the model is reshaped. The count
+ * settles one size, so that one need not be proven. */
 gboolean mop_reshape_is_idle (MopShape from, MopShape to);
+/* The same, but a number in @to that spells out a static size of @from stands for that size. Only
+ * for a shuffle of an image, whose exporter can have meant nothing else; there only the batch or
+ * the axis @channels is left open. */
+gboolean mop_reshape_only_pins (MopShape from, MopShape to, gint channels);
 /* Whether a Reshape may take sizes from the axes of its operand. */
 gboolean mop_reshape_may_copy (const MopNode *reshape);
 /* A Reshape of @x to @shape with a constant target that holds whatever the model is reshaped to;

@@ -33,8 +33,8 @@ meets_uneven_constant (const MopValue *value)
   return FALSE;
 }
 
-/* After a reduction of [batch, channels, length] along its length, a scale or shift for each
- * channel is right for the first of the batch only. With a fourth axis it is right for all. */
+/* After a reduction of [batch, channels, length] along its batch or its length, a scale or shift
+ * for each channel is right for the first row only. With a fourth axis it is right for all. */
 static MopValue *
 keep_steps_out (MopBuilder *b, const MopMatch *m)
 {
@@ -42,11 +42,11 @@ keep_steps_out (MopBuilder *b, const MopMatch *m)
   MopValue *x = mop_bound (m, "x"), *axes = mop_bound (m, "axes");
   gint64 axis;
 
-  if (mop_rank (x) != 3 || !mop_value_get_int (axes, &axis) || (axis != 2 && axis != -1)
+  if (mop_rank (x) != 3 || !mop_value_get_int (axes, &axis) || (axis + 3) % 3 == 1
       || !meets_uneven_constant (reduce->outputs))
     return NULL;
 
-  MopValue *operands[] = { mop_add_axes (b, x, MOP_INTS (3)), MOP_VECTOR (b, 2, 3) };
+  MopValue *operands[] = { mop_add_axes (b, x, MOP_INTS (3)), MOP_VECTOR (b, (axis + 3) % 3, 3) };
   MopValue *y = mop_rebuild (b, reduce, operands);
 
   return MOP_ATTRS (reduce, Reduce)->keep_dims ? mop_drop_axes (b, y, MOP_INTS (3)) : y;

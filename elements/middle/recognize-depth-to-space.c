@@ -50,13 +50,15 @@ move_blocks (MopBuilder *b, const MopMatch *m, const Steps *s, MopBlockOrder mod
     mop_shape_buffer_append (
         &shape, mop_dim_multiply (s->split.dims[n + 2 + i], mop_dim (to_space ? 1 : block)));
 
-  MopValue *x = mop_view_as (b, m, mop_bound (m, "x"), mop_shape_of_buffer (&shape));
+  MopValue *x = mop_bound (m, "x");
 
-  if (x == NULL)
+  if (!mop_reshape_only_pins (x->shape, mop_shape_of_buffer (&shape), 1)
+      && !(x = mop_view_as (b, m, x, mop_shape_of_buffer (&shape))))
     return NULL;
   x = (to_space ? mop_depth_to_space : mop_space_to_depth) (b, x, block, mode);
-  return mop_reshape_is_idle (x->shape, mop_root (m)->outputs->shape) ? x
-                                                                      : mop_restore_axes (b, m, x);
+  return mop_reshape_only_pins (x->shape, mop_root (m)->outputs->shape, 1)
+             ? x
+             : mop_restore_axes (b, m, x);
 }
 
 static MopValue *

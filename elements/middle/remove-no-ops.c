@@ -8,7 +8,8 @@ same_shape (MopBuilder *b, const MopMatch *m)
   return mop_shape_same (x->shape, mop_root (m)->outputs[0].shape) ? x : NULL;
 }
 
-/* A target that spells out the operand's sizes only pins them. */
+/* A target that spells out the operand's sizes only pins them, unless the model could be reshaped
+ * so that one grows at the cost of another. */
 static MopValue *
 idle_reshape (MopBuilder *b, const MopMatch *m)
 {

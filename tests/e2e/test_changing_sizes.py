@@ -229,7 +229,12 @@ def test_a_shuffle_that_spells_out_the_image_size_follows_the_image(layer, order
 
 def test_a_stack_of_matrices_keeps_the_sizes_that_it_spells_out():
     text = "s = Reshape(x, split)  t = Transpose<perm = [0, 2, 1]>(s)  y = Reshape(t, joined)"
-    assert_follows(text, [1, 8, 2, 6], [[3, 8, 2, 6]], split=[-1, 2, 6], joined=[-1, 8, 6, 2])
+    others = [[1, 8, 6, 2], [1, 8, 4, 6]]
+    assert_follows(text, [1, 8, 2, 6], others, split=[-1, 2, 6], joined=[-1, 8, 6, 2])
+
+
+def test_a_reshape_to_the_present_sizes_stays():
+    assert_follows("r = Relu(x)  y = Reshape(r, target)", [2, 6], [[3, 4]], target=[2, 6])
 
 
 def test_a_resize_to_the_present_width_stays():

@@ -17,6 +17,17 @@ def assert_gives(text, inputs, expected):
 
 
 @pytest.mark.parametrize("keep", [False, True])
+@pytest.mark.parametrize("axis", [0, 1, 2])
+@pytest.mark.parametrize("scaled", [-2, -1])
+def test_a_scale_after_a_reduction_of_three_axes(scaled, axis, keep):
+    x, shape = rand(4, 4, 4), [4, 1][:-scaled]
+    text = f"""input x: f32[4,4,4]
+        y = ReduceMax(x, [{axis}], keep_dims={str(keep).lower()})
+        output Multiply(y, f32{shape} {{2, 3, 4, 5}})"""
+    assert_gives(text, [x], x.max(axis, keepdims=keep) * np.float32([2, 3, 4, 5]).reshape(shape))
+
+
+@pytest.mark.parametrize("keep", [False, True])
 @pytest.mark.parametrize("axis", [2, 3])
 @pytest.mark.parametrize("new_axis", [1, 2, 3])
 def test_a_scale_after_a_new_axis_and_a_reduction(new_axis, axis, keep):

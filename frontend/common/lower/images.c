@@ -10,7 +10,7 @@ mop_lower_pixel_step (MopBuilder *b, MopValue *length, MopValue *count)
 {
   MopValue *coarse = mop_divide (b, length, count), *left;
 
-  if (coarse->tensor)
+  if (mop_value_is_constant (coarse))
     return coarse;
   coarse = mop_affine (b, mop_floor (b, mop_affine (b, coarse, 0x1p11, 0)), 0x1p-11, 0);
   left = mop_subtract (b, length, mop_multiply (b, coarse, count));
