@@ -1,5 +1,5 @@
 /* Faults of OpenVINO with the values that a Loop carries. */
-#include "core/rewrite/pass.h"
+#include "elements/back/barrier.h"
 
 static gboolean
 is_never_zero (const MopValue *value)
@@ -173,13 +173,6 @@ find_holders (MopGraph *body, guint n_carried, gboolean invariant)
   return holders;
 }
 
-/* A step that the runtime does not see through. */
-static MopValue *
-copy (MopBuilder *b, MopValue *x)
-{
-  return (x->dtype == MOP_BOOLEAN ? mop_logical_or : mop_maximum) (b, x, x);
-}
-
 /* Between turns it steps the counter and then renews the carried values one by one, in place. So a
  * result that only passes another of them on, as in a, b = a + b, a, needs memory of its own.
  * One that passes an invariant on does not compile. */
@@ -196,7 +189,7 @@ copy_passed_values (MopBuilder *b, MopGraph *body, guint n_carried)
 
       if (!is_invariant (body, n_carried, i) && holders[id] != 1 + i
           && (holders[id] != 0 || invariants[id] != 0))
-        mop_set_input (b, result, 0, copy (b, mop_input (result, 0)));
+        mop_set_input (b, result, 0, mop_barrier (b, mop_input (result, 0)));
     }
 }
 
@@ -208,7 +201,7 @@ copy_scattered_invariants (MopBuilder *b, MopGraph *body, guint n_carried)
 
   MOP_FOREACH_NODE (step, body)
     if (scatters (step) && invariants[step->id] != 0)
-      mop_set_input (b, step, 0, copy (b, mop_input (step, 0)));
+      mop_set_input (b, step, 0, mop_barrier (b, mop_input (step, 0)));
 }
 
 static void

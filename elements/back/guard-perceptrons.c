@@ -1,9 +1,8 @@
 /* OpenVINO compiles a chain of small matrix products, and the elementwise steps after each, into
  * one kernel. It has three faults there. */
-#include "core/rewrite/pass.h"
+#include "elements/back/barrier.h"
 
 #define MAX_SIZE 256
-#define MAX_FUSED_STEPS 16
 
 static gboolean
 is_small_product (const MopValue *value)
@@ -34,7 +33,7 @@ count_products_up_to (const MopValue *value)
 {
   guint n_products = 0;
 
-  for (guint n = 0; n < MAX_FUSED_STEPS && value; n++, value = step_back (value))
+  for (guint n = 0; n < MOP_MAX_FUSED_STEPS && value; n++, value = step_back (value))
     n_products += is_small_product (value);
   return n_products;
 }
@@ -51,8 +50,7 @@ keep_mish_out (MopBuilder *b, const MopMatch *m)
 {
   MopValue *x = mop_bound (m, "x");
 
-  return count_products_up_to (mop_root (m)->outputs) > 0 ? mop_mish (b, mop_maximum (b, x, x))
-                                                          : NULL;
+  return count_products_up_to (mop_root (m)->outputs) > 0 ? mop_mish (b, mop_barrier (b, x)) : NULL;
 }
 
 /* It cannot compile a chain in which a matrix is a single number. */
@@ -83,7 +81,7 @@ step_between (MopBuilder *b, const MopMatch *m)
 
       if (end->n_uses > 1 && !other->tensor && mop_node_has (other->node, MOP_ELEMENTWISE)
           && ends_chain (end) && !ends_chain (other))
-        return mop_rebuild_with_input (b, join, i, mop_maximum (b, end, end));
+        return mop_rebuild_with_input (b, join, i, mop_barrier (b, end));
     }
   return NULL;
 }

@@ -1,8 +1,6 @@
 /* OpenVINO fuses the steps after a reduction into it, and there it rounds a quotient of integers
  * instead of truncating it. A division that leaves no remainder is right either way. */
-#include "core/rewrite/pass.h"
-
-#define MAX_FUSED_STEPS 16
+#include "elements/back/barrier.h"
 
 /* The one operand of an elementwise step that is not known, or NULL. */
 static const MopValue *
@@ -28,7 +26,8 @@ remove_remainder (MopBuilder *b, const MopMatch *m)
 
   if (!mop_dtype_is_integer (x->dtype) || x->tensor || !divisor->tensor)
     return NULL;
-  for (guint n = 0; n < MAX_FUSED_STEPS && source && !mop_node_has (source->node, MOP_REDUCES); n++)
+  for (guint n = 0; n < MOP_MAX_FUSED_STEPS && source && !mop_node_has (source->node, MOP_REDUCES);
+       n++)
     source = step_back (source->node);
   if (!source || !mop_node_has (source->node, MOP_REDUCES))
     return NULL;

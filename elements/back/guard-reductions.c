@@ -1,15 +1,14 @@
 /* OpenVINO fuses some neighbours wrongly into a reduction. These spellings mean the same, and it
  * leaves them alone. */
+#include "elements/back/barrier.h"
 #include "elements/middle/common/spellings.h"
-
-#define MAX_FUSED_STEPS 16
 
 /* Whether a constant of several numbers is among the steps after @value that may be fused into it:
  * elementwise ones with constants, and a Reshape that only puts the axis back. */
 static gboolean
 meets_uneven_constant (const MopValue *value)
 {
-  for (guint n = 0; n < MAX_FUSED_STEPS && value->n_uses == 1; n++)
+  for (guint n = 0; n < MOP_MAX_FUSED_STEPS && value->n_uses == 1; n++)
     {
       const MopNode *step = value->uses->user;
       gboolean is_uneven = FALSE;
@@ -126,7 +125,7 @@ shield (MopBuilder *b, const MopMatch *m)
       || !((mop_dtype_is_integer (x->dtype) && mop_rank (x) >= 3) || may_stretch (step, y)))
     return NULL;
   y = mop_rebuild_with_input (b, mop_root (m), 0, x);
-  return mop_maximum (b, y, y);
+  return mop_barrier (b, y);
 }
 
 MOP_DEFINE_PASS (guard_reductions, "guard-reductions",

@@ -1,13 +1,11 @@
 /* OpenVINO fuses a PRelu into the matrix product before it as if its slopes ran along the last
  * axis. It leaves one alone that follows Maximum(x, x), which changes nothing. */
-#include "core/rewrite/pass.h"
-
-#define MAX_FUSED_STEPS 16
+#include "elements/back/barrier.h"
 
 static gboolean
 follows_product (const MopValue *value)
 {
-  for (guint n = 0; n < MAX_FUSED_STEPS && value->n_uses == 1; n++)
+  for (guint n = 0; n < MOP_MAX_FUSED_STEPS && value->n_uses == 1; n++)
     {
       const MopNode *step = value->node;
 
@@ -25,7 +23,7 @@ keep_apart (MopBuilder *b, const MopMatch *m)
 
   if (slope->tensor->count <= MAX (mop_size_of (slope, -1), 1) || !follows_product (x))
     return NULL;
-  return mop_prelu (b, mop_maximum (b, x, x), slope);
+  return mop_prelu (b, mop_barrier (b, x), slope);
 }
 
 MOP_DEFINE_PASS (guard_slopes, "guard-slopes",
