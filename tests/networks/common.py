@@ -1,5 +1,6 @@
 """What the two generators share: inputs, the choice of blocks, and the sizes that are fed."""
 
+import copy
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -68,6 +69,25 @@ def check_tame(array: np.ndarray) -> None:
         raise Misfit
 
 
+def joins_fit(model: onnx.ModelProto, inputs: Arrays) -> bool:
+    """ONNX Runtime lets an empty operand of a Concat have any shape. ONNX and PyTorch do not."""
+    joins = [node for node in model.graph.node if node.op_type == "Concat"]
+    computed = {name for node in model.graph.node for name in node.output}
+    operands = computed & {name for node in joins for name in node.input}
+    opened = copy.deepcopy(model)
+    opened.graph.output.extend(
+        onnx.ValueInfoProto(name=name)
+        for name in sorted(operands - {value.name for value in model.graph.output})
+    )
+    values = reference(opened, inputs)
+    for node in joins:
+        axis = onnx.helper.get_node_attr_value(node, "axis")
+        shapes = [values[name].shape for name in node.input if name in operands]
+        if len({tuple(np.delete(shape, axis)) for shape in shapes}) > 1:
+            return False
+    return True
+
+
 def feed(draw: Draw, plan: Plan, model: onnx.ModelProto, inputs: Arrays) -> Arrays:
     """Inputs that ONNX Runtime accepts: half of the time at other sizes, if the model allows."""
     if plan.dynamic and draw.flag():
@@ -78,8 +98,8 @@ def feed(draw: Draw, plan: Plan, model: onnx.ModelProto, inputs: Arrays) -> Arra
         numbers = np.random.default_rng(draw.getrandbits(32))
         others = {name: numbers.uniform(-2, 2, shape).astype("f") for name in inputs}
         try:
-            expected = reference(model, others)
-            if all(y.size and np.isfinite(y).all() for y in expected.values()):
+            expected = reference(model, others).values()
+            if all(y.size and np.isfinite(y).all() for y in expected) and joins_fit(model, others):
                 return others
         except INVALID:
             pass
