@@ -9,7 +9,8 @@
 /* Output past this size fails as on a full disk, so that a large constant does not end the run. */
 #define MAX_OUTPUT_SIZE (4 << 20)
 
-#define REST_OF_LINE "! middle ! back verify-each=true"
+#define IR_SINK "irsink name=out threads=1"
+#define REST_OF_LINE "! middle ! back verify-each=true ! " IR_SINK
 
 /* What the values of flags are tried on. */
 #define SMALL_NET                                                                                  \
@@ -48,12 +49,11 @@ convert (const char *elements, const char *data, gsize size)
 {
   static char scratch[2][MAX_OUTPUT_SIZE];
   g_autoptr (MopModelFile) model = unbundle (data, size);
-  g_autofree char *line =
-      g_strdup_printf ("appsrc name=in ! %s ! irsink name=out threads=1", elements);
+  g_autofree char *line = g_strconcat ("appsrc name=in ! ", elements, NULL);
   g_autoptr (MopPipeline) pipeline = model ? mop_parse_launch (line, NULL) : NULL;
-  g_autoptr (GOutputStream) xml =
+  g_autoptr (GOutputStream) graph =
       g_memory_output_stream_new (scratch[0], MAX_OUTPUT_SIZE, NULL, NULL);
-  g_autoptr (GOutputStream) bin =
+  g_autoptr (GOutputStream) weights =
       g_memory_output_stream_new (scratch[1], MAX_OUTPUT_SIZE, NULL, NULL);
   g_autoptr (GError) error = NULL;
 
@@ -61,9 +61,12 @@ convert (const char *elements, const char *data, gsize size)
     return;
 
   MopAppSrc *source = MOP_APP_SRC (mop_pipeline_get_by_name (pipeline, "in"));
+  MopElement *sink = mop_pipeline_get_by_name (pipeline, "out");
 
-  g_object_set (mop_pipeline_get_by_name (pipeline, "out"), "xml-stream", xml, "bin-stream", bin,
-                NULL);
+  if (g_str_has_suffix (elements, IR_SINK))
+    g_object_set (sink, "xml-stream", graph, "bin-stream", weights, NULL);
+  else
+    g_object_set (sink, "stream", graph, NULL);
   mop_app_src_push_file (source, model);
   mop_app_src_end_of_stream (source);
   if (!mop_pipeline_run (pipeline, &error)
@@ -94,7 +97,8 @@ fuzz_folder (const char *name, const char *data, gsize size)
 static void
 fuzz_detection (const char *name, const char *data, gsize size)
 {
-  convert ("parse " REST_OF_LINE " ! compress type=int8 min-elements=1", data, size);
+  convert ("parse ! middle ! back ! compress type=int8 min-elements=1 ! " IR_SINK, data, size);
+  convert ("parse ! middle ! onnxback verify-each=true ! onnxsink name=out threads=1", data, size);
 }
 
 /* The line is only built: running it could write anywhere. */
