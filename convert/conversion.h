@@ -37,6 +37,15 @@ MOP_API
 G_DECLARE_FINAL_TYPE (MopConversion, mop_conversion, MOP, CONVERSION, GObject)
 
 /**
+ * MopConversionClass:
+ * @parent_class: the parent class
+ *
+ * The class of [class@Conversion], which is final.
+ *
+ * Since: 0.2
+ */
+
+/**
  * mop_conversion_new:
  * @arguments: (array zero-terminated=1) (element-type filename): the words after the program's name
  * @error: a %MOP_ERROR_USAGE
@@ -66,7 +75,7 @@ MOP_API const char *mop_conversion_get_flag (MopConversion *self, const char *na
  * mop_conversion_get_verbosity:
  * @self: a conversion
  *
- * Sums up `--log_level`, `--verbose` and `--silent`.
+ * Gets the verbosity that `--log_level`, `--verbose` and `--silent` select together.
  *
  * Returns: how much to show
  *

@@ -21,11 +21,21 @@ MOP_API
 G_DECLARE_FINAL_TYPE (MopAppSrc, mop_app_src, MOP, APP_SRC, MopSource)
 
 /**
+ * MopAppSrcClass:
+ * @parent_class: the parent class
+ *
+ * The class of [class@AppSrc], which is final.
+ *
+ * Since: 0.1
+ */
+
+/**
  * mop_app_src_push_file:
  * @self: an appsrc
  * @file: (transfer none): a model
  *
- * Like the other functions here, this never blocks and may be called on any thread.
+ * Sends a model file. Like the other functions here, this never blocks and may be called on any
+ * thread.
  *
  * Since: 0.1
  */
@@ -90,6 +100,15 @@ MOP_API gboolean mop_pipeline_check_unattended (MopPipeline *self, GError **erro
  */
 MOP_API
 G_DECLARE_FINAL_TYPE (MopAppSink, mop_app_sink, MOP, APP_SINK, MopSink)
+
+/**
+ * MopAppSinkClass:
+ * @parent_class: the parent class
+ *
+ * The class of [class@AppSink], which is final.
+ *
+ * Since: 0.1
+ */
 
 /**
  * mop_app_sink_pull_graph:

@@ -15,7 +15,7 @@ mop_caps_filter_notify (GObject *self, GParamSpec *pspec)
 
 MOP_DEFINE_ELEMENT (MopCapsFilter, mop_caps_filter, MopElement, MOP_TYPE_ELEMENT,
                     klass->parent_class.notify = mop_caps_filter_notify, "capsfilter",
-                    "Insist on a pad type; a launch line may give just the type",
+                    "Require a pad type; a launch line may give just the type",
                     MOP_PROPS (MOP_PROP_CHOICE (MopCapsFilter, caps, 0, "The type to let through",
                                                 "any", "model/file", "graph", "graph/front",
                                                 "graph/middle", "graph/back", "graph/onnx")))

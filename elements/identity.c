@@ -28,6 +28,6 @@ set_up (MopElementClass *klass)
 }
 
 MOP_DEFINE_ELEMENT (MopIdentity, mop_identity, MopElement, MOP_TYPE_ELEMENT, set_up (klass),
-                    "identity", "Pass models on as they are",
+                    "identity", "Pass models on unchanged",
                     MOP_PROPS (MOP_PROP_BOOL (MopIdentity, silent, TRUE,
                                               "Do not report each model that passes")))

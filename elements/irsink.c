@@ -47,7 +47,7 @@ warn_of_unknown_rank (MopIrSink *self, MopGraph *graph)
         mop_element_post_warning (
             MOP_ELEMENT (self),
             "%s has a number of axes that depends on the inputs, which "
-            "OpenVINO's CPU plugin cannot compile; `input-shape` may settle it",
+            "OpenVINO's CPU plugin cannot compile; `input-shape` may fix that",
             place);
         return;
       }

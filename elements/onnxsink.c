@@ -36,7 +36,7 @@ warn_of_unknown_ranks (MopOnnxSink *self, MopNodes ports)
       {
         mop_element_post_warning (MOP_ELEMENT (self),
                                   "'%s' has an unknown number of axes, which runtimes take but "
-                                  "ONNX's checker does not; `input-shape` may settle it",
+                                  "ONNX's checker does not; `input-shape` may fix that",
                                   mop_port_name (ports.at[i]));
         return;
       }

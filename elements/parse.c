@@ -117,11 +117,11 @@ static const MopElementInfo base_info = {
   .start = mop_format_parser_start,
   .clear = mop_format_parser_clear,
   MOP_PROPS (MOP_PROP_STRING (MopFormatParser, input, NULL,
-                              "The places that become inputs or constants: \"a[1,3]{f32},b->0\""),
+                              "The tensors that become inputs or constants: \"a[1,3]{f32},b->0\""),
              MOP_PROP_STRING (MopFormatParser, input_shape, NULL,
                               "The shapes of the inputs, in order: \"[1,3,?,1..9],[2]\""),
              MOP_PROP_STRING (MopFormatParser, output, NULL,
-                              "The places that become outputs, in order; the rest is dropped"),
+                              "The tensors that become outputs, in order; the rest is dropped"),
              MOP_PROP_STRING (MopFormatParser, freeze, NULL,
                               "Inputs that become constants: \"a->False,b->[1 2]\""),
              MOP_PROP_INT (MopFormatParser, batch, 0, G_MAXINT32, 0,
@@ -192,7 +192,7 @@ static void
 parser_class_init (gpointer klass, gpointer data)
 {
   const MopFormat *format = data;
-  MopElementInfo info = { "parse", "Read a model of any format, which its contents tell" };
+  MopElementInfo info = { "parse", "Read a model of any format, detected from its contents" };
 
   if (format)
     info = (MopElementInfo){ name_parser (format), format->blurb };

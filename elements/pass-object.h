@@ -13,6 +13,7 @@ G_BEGIN_DECLS
 
 /**
  * MopPass:
+ * @parent_instance: the parent instance
  *
  * A named edit of a graph: one of Mop's own, from [func@Pass.find], or a subclass that implements
  * [vfunc@Pass.edit].
@@ -75,7 +76,7 @@ MOP_API char **mop_pass_list_names (const char *group, GError **error);
  * @self: a pass with a name and a group
  * @error: says that the name is taken
  *
- * Adds it to its group for the life of the process.
+ * Adds the pass to its group for the life of the process.
  *
  * Returns: whether it was registered
  *

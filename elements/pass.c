@@ -52,4 +52,4 @@ MOP_DEFINE_ELEMENT (MopPassElement, mop_pass_element, MopTransform, MOP_TYPE_TRA
                     "pass", "Run the one pass that the element is named after",
                     .start = mop_pass_element_start, .shares_names = TRUE,
                     MOP_PROPS (MOP_PROP_INT (MopPassElement, max_rewrites, -1, G_MAXINT64, -1,
-                                             "Stop after this many edits; -1 for never")))
+                                             "Stop after this many rewrites; -1 for no limit")))

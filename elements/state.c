@@ -218,11 +218,11 @@ MOP_DEFINE_TRANSFORM (
     .accepts = "graph/front|graph/middle", .parts = MOP_PARTS_MAIN, .redefines = TRUE,
     .start = mop_state_start, .clear = mop_state_clear,
     MOP_PROPS (MOP_PROP_STRING (MopState, from_ports, NULL,
-                                "Inputs to feed with an output of the inference before: "
+                                "Inputs to feed from an output of the previous inference: "
                                 "INPUT" ARROW "OUTPUT,..."),
                MOP_PROP_BOOL (MopState, from_layers, FALSE,
-                              "Let recurrent layers and loops go on from where they stopped"),
+                              "Keep the state of recurrent layers and loops between inferences"),
                MOP_PROP_BOOL (MopState, zero_initial, TRUE,
-                              "Start those from zeros, and not from the model's initial values"),
+                              "Start that state from zeros, not from the model's initial values"),
                MOP_PROP_BOOL (MopState, to_ports, FALSE,
                               "Turn each variable ID into the input ID and the output ID.next")))

@@ -19,6 +19,15 @@ MOP_API
 G_DECLARE_FINAL_TYPE (MopSourceNode, mop_source_node, MOP, SOURCE_NODE, GObject)
 
 /**
+ * MopSourceNodeClass:
+ * @parent_class: the parent class
+ *
+ * The class of [class@SourceNode], which is final.
+ *
+ * Since: 0.2
+ */
+
+/**
  * mop_source_node_count_inputs:
  * @self: a node
  *
@@ -90,7 +99,7 @@ MOP_API gdouble mop_source_node_get_float (MopSourceNode *self, const char *name
  * @name: the name of an attribute
  * @fallback: (nullable): what the op means if the node lacks it
  *
- * Reads a text.
+ * Reads a string.
  *
  * Returns: (nullable): its value
  *
@@ -147,7 +156,7 @@ MOP_API MopValueHandle *mop_source_node_dup_constant (MopSourceNode *self, const
  * @value: what computes it
  * @error: says why @value cannot be used
  *
- * Gives one of the outputs of a node that has several.
+ * Sets one of the outputs of a node that has several.
  *
  * Returns: whether it was set
  *
@@ -160,6 +169,7 @@ MOP_API gboolean mop_source_node_set_output (MopSourceNode *self, guint index,
 
 /**
  * MopOpTranslator:
+ * @parent_instance: the parent instance
  *
  * Says what a custom op of a source model means, in terms of Mop's ops. Derive from it, implement
  * [vfunc@OpTranslator.translate], and register an instance.

@@ -19,6 +19,15 @@ MOP_API
 G_DECLARE_FINAL_TYPE (MopGraph, mop_graph, MOP, GRAPH, GObject)
 
 /**
+ * MopGraphClass:
+ * @parent_class: the parent class
+ *
+ * The class of [class@Graph], which is final.
+ *
+ * Since: 0.1
+ */
+
+/**
  * mop_graph_new:
  * @name: the network's name
  *
@@ -69,7 +78,7 @@ MOP_API void mop_graph_set_name (MopGraph *self, const char *name);
  * mop_graph_get_source:
  * @self: a graph
  *
- * Tells where the graph came from.
+ * Gets where the graph came from, for messages.
  *
  * Returns: (transfer none) (nullable): the file that the graph was read from, for messages
  *

@@ -31,7 +31,8 @@ typedef enum
  * @kind: what @part is
  * @part: a graph with no parts or side files, which is not to be edited afterwards
  *
- * Makes @part travel with @self. Transforms and sinks get each part in turn.
+ * Adds @part to the model whose main graph is @self. Transforms and sinks get each part, one after
+ * another.
  *
  * Since: 0.2
  */
@@ -67,7 +68,7 @@ MOP_API MopGraph *mop_graph_get_part (MopGraph *self, guint index);
  * mop_graph_get_part_kind:
  * @self: a graph
  *
- * Tells a network from an auxiliary graph.
+ * Gets whether this part is a network or an auxiliary graph, such as a tokenizer.
  *
  * Returns: the kind that it was added as; a main graph is a network
  *

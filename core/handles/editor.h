@@ -19,6 +19,15 @@ MOP_API
 G_DECLARE_FINAL_TYPE (MopEditor, mop_editor, MOP, EDITOR, GObject)
 
 /**
+ * MopEditorClass:
+ * @parent_class: the parent class
+ *
+ * The class of [class@Editor], which is final.
+ *
+ * Since: 0.1
+ */
+
+/**
  * mop_editor_new:
  * @graph: a graph that no other thread is using
  *
@@ -193,7 +202,7 @@ MOP_API gboolean mop_editor_set_input (MopEditor *self, MopNodeHandle *node, gui
  * @node: a Result, an Assign or a Parameter that nothing uses
  * @error: says that it is none of those
  *
- * Removes a node that would not go by itself when nothing uses it.
+ * Removes an output, an input or an Assign. Other nodes are removed when nothing uses them.
  *
  * Returns: whether it was removed
  *

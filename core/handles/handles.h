@@ -118,7 +118,7 @@ MOP_API void mop_node_handle_free (MopNodeHandle *self);
  * mop_node_handle_hash:
  * @self: a handle
  *
- * Lets a node be a key, with [method@NodeHandle.equal].
+ * Hashes a node, for hash tables that compare with [method@NodeHandle.equal].
  *
  * Returns: a number that all handles to the node share
  *
@@ -143,7 +143,7 @@ MOP_API gboolean mop_node_handle_equal (MopNodeHandle *self, MopNodeHandle *othe
  * mop_node_handle_is_alive:
  * @self: a node
  *
- * Tells whether an edit has removed the node.
+ * Checks that no edit has removed the node.
  *
  * Returns: whether it is still part of its graph
  *
@@ -155,7 +155,7 @@ MOP_API gboolean mop_node_handle_is_alive (MopNodeHandle *self);
  * mop_node_handle_get_op:
  * @self: a node
  *
- * Tells what the node computes.
+ * Gets the name of the node's op.
  *
  * Returns: (transfer none): the name of its op, such as "Convolution"
  *
@@ -251,7 +251,7 @@ MOP_API void mop_value_handle_free (MopValueHandle *self);
  * mop_value_handle_hash:
  * @self: a handle
  *
- * Lets a value be a key, with [method@ValueHandle.equal].
+ * Hashes a value, for hash tables that compare with [method@ValueHandle.equal].
  *
  * Returns: a number that all handles to the value share
  *
@@ -276,7 +276,7 @@ MOP_API gboolean mop_value_handle_equal (MopValueHandle *self, MopValueHandle *o
  * mop_value_handle_dup_node:
  * @self: a value
  *
- * Steps from a value towards the inputs.
+ * Gets the node that produces the value.
  *
  * Returns: (transfer full): the node that computes it
  *
@@ -288,7 +288,7 @@ MOP_API MopNodeHandle *mop_value_handle_dup_node (MopValueHandle *self);
  * mop_value_handle_list_users:
  * @self: a value
  *
- * Steps from a value towards the outputs.
+ * Lists the nodes that read the value.
  *
  * Returns: (transfer full) (element-type MopNodeHandle): a node for each use of it
  *
@@ -349,7 +349,7 @@ MOP_API gint64 *mop_value_handle_dup_sizes (MopValueHandle *self, guint *n_sizes
  * mop_value_handle_is_constant:
  * @self: a value
  *
- * Tells whether [method@ValueHandle.read] can give the contents.
+ * Checks whether [method@ValueHandle.read] can give the contents.
  *
  * Returns: whether its contents are known before the model runs
  *

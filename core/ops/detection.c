@@ -136,7 +136,7 @@ infer_priors (MopBuilder *b, MopNode *node, MopDim per_place)
   if (!mop_check_ranks (b, node, "11") || !mop_check_size (b, node, 0, 0, 2)
       || !mop_check_size (b, node, 1, 0, 2) || !mop_check_integers (b, node, 1)
       || !mop_infer_sizes (b, node, 0, &layer)
-      || !mop_check_count (b, node, "the number of boxes at each place", per_place.min, 1))
+      || !mop_check_count (b, node, "the number of boxes at each position", per_place.min, 1))
     return;
 
   MopDim boxes = mop_dim_multiply (mop_shape_count (mop_shape_of_buffer (&layer)), per_place);

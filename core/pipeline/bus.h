@@ -90,4 +90,13 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (MopMessage, mop_message_unref)
 MOP_API
 G_DECLARE_FINAL_TYPE (MopBus, mop_bus, MOP, BUS, GObject)
 
+/**
+ * MopBusClass:
+ * @parent_class: the parent class
+ *
+ * The class of [class@Bus], which is final.
+ *
+ * Since: 0.1
+ */
+
 G_END_DECLS

@@ -1,4 +1,4 @@
-/* One step of a pipeline. To write one in C, see define.h. */
+/* One stage of a pipeline. To write one in C, see define.h. */
 #pragma once
 
 #include "../graph/parts.h"
@@ -12,8 +12,9 @@ G_BEGIN_DECLS
 
 /**
  * MopElement:
+ * @parent_instance: the parent instance
  *
- * One step of a pipeline, with typed pads and properties. New elements derive from
+ * One stage of a pipeline, with typed pads and properties. New elements derive from
  * [class@Source], [class@Parser], [class@Transform] or [class@Sink].
  *
  * Since: 0.1
@@ -117,7 +118,8 @@ MOP_API gboolean mop_element_set_from_string (MopElement *self, const char *prop
  * mop_element_get_cancellable:
  * @self: an element
  *
- * For elements, which should look at it every few milliseconds of long work.
+ * Gets the cancellable of the current run. An element should check it every few milliseconds during
+ * long work.
  *
  * Returns: (transfer none) (nullable): that of the present run
  *
@@ -129,7 +131,8 @@ MOP_API GCancellable *mop_element_get_cancellable (MopElement *self);
  * mop_element_is_verbose:
  * @self: an element
  *
- * Tells an element whether detail is worth working out.
+ * Checks whether the run is verbose, so that an element can skip work for messages that nobody
+ * sees.
  *
  * Returns: whether the present run wants messages of type %MOP_MESSAGE_INFO
  *
@@ -142,8 +145,8 @@ MOP_API gboolean mop_element_is_verbose (MopElement *self);
  * @self: an element
  * @error: what went wrong
  *
- * Makes the run fail in the end, and lets it go on. Like the other posting functions, it may be
- * called on any thread.
+ * Posts an error on the bus. The run continues, and fails when it ends. Like the other posting
+ * functions, it may be called on any thread.
  *
  * Since: 0.1
  */
@@ -156,7 +159,7 @@ MOP_API void mop_element_post_error (MopElement *self, const GError *error);
  *   passes on
  * @text: one line
  *
- * Puts a warning, a report or a detail on the bus, with the model's name in front.
+ * Posts a warning, a report or an info message on the bus, with the model's name in front.
  *
  * Since: 0.1
  */
@@ -181,7 +184,7 @@ MOP_API void mop_element_post_warning (MopElement *self, const char *format, ...
  * @format: as for printf()
  * @...: its arguments
  *
- * Formats a detail and puts it on the bus, if the run is verbose.
+ * Formats an info message and posts it on the bus, if the run is verbose.
  *
  * Since: 0.1
  */
@@ -192,7 +195,7 @@ MOP_API void mop_element_post_info (MopElement *self, const char *format, ...) G
  * @self: an element
  * @fraction: how much of the present model is done, from 0 to 1
  *
- * Steps of less than one percent are dropped, so it may be called freely.
+ * Reports progress. Changes of less than one percent are dropped, so it may be called often.
  *
  * Since: 0.1
  */

@@ -9,6 +9,7 @@ G_BEGIN_DECLS
 
 /**
  * MopSource:
+ * @parent_instance: the parent instance
  *
  * An element that brings models into a pipeline. It produces `model/file`.
  *
@@ -65,6 +66,7 @@ MOP_API void mop_source_declare_input (MopSource *self, const char *path);
 
 /**
  * MopParser:
+ * @parent_instance: the parent instance
  *
  * An element that turns `model/file` into `graph/front`.
  *
@@ -112,7 +114,7 @@ struct _MopParserClass
  * @cancellable: (nullable): stops the work
  * @error: why the model was refused
  *
- * Uses the element alone.
+ * Parses one model, without a pipeline.
  *
  * Returns: (transfer full): the model's graph
  *
@@ -125,6 +127,7 @@ MOP_API MopGraph *mop_parser_read (MopParser *self, MopModelFile *file, GCancell
 
 /**
  * MopTransform:
+ * @parent_instance: the parent instance
  *
  * An element that edits graphs. Unless it says otherwise it takes any graph and keeps its type.
  *
@@ -159,7 +162,7 @@ struct _MopTransformClass
  * @cancellable: (nullable): stops the work
  * @error: why it failed
  *
- * Uses the element alone.
+ * Transforms a copy of one graph, without a pipeline.
  *
  * Returns: (transfer full): the edited graph, which shares its weights with @graph
  *
@@ -172,6 +175,7 @@ MOP_API MopGraph *mop_transform_apply (MopTransform *self, MopGraph *graph,
 
 /**
  * MopSink:
+ * @parent_instance: the parent instance
  *
  * An element where graphs end. Unless it says otherwise it takes any graph.
  *
@@ -206,7 +210,7 @@ struct _MopSinkClass
  * @cancellable: (nullable): stops the work
  * @error: why it failed
  *
- * Uses the element alone.
+ * Writes one graph, without a pipeline.
  *
  * Returns: whether the graph was written
  *
@@ -240,7 +244,8 @@ MOP_API char *mop_sink_claim_location (MopSink *self, MopGraph *graph, const cha
  * @path: (type filename): a file that it is about to write
  * @error: why the path may not be written
  *
- * Reserves a path for a sink that writes by its own means, so that it loses no file.
+ * Reserves a path for a sink that writes files itself, so that it overwrites no input or unrelated
+ * file.
  *
  * Returns: %FALSE if the file is one of the run's inputs, has been claimed before, or exists and is
  *   not as a sink of this kind left it
@@ -259,7 +264,8 @@ MOP_API gboolean mop_sink_claim_path (MopSink *self, MopGraph *graph, const char
  * @text: the whole contents
  * @error: why it could not be written
  *
- * Claims the location, and writes the file, which takes its place with the model's others.
+ * Claims the location and writes the file, which is put in place together with the model's other
+ * files.
  *
  * Returns: whether it was written
  *

@@ -49,8 +49,9 @@ MOP_API MopPipeline *mop_parse_launchv (const char *const *argv, GError **error)
  * mop_launch_join:
  * @argv: (array zero-terminated=1): words that a shell has already split and unquoted
  *
- * In a word of the form `property=value` the value is taken literally, less one pair of double
- * quotes around all of it. Any other word is launch syntax, and may be a whole line.
+ * Joins command-line arguments into a launch line. In a word of the form `property=value` the value
+ * is taken literally, less one pair of double quotes around all of it. Any other word is launch
+ * syntax, and may be a whole line.
  *
  * Returns: (transfer full): the launch line
  *

@@ -31,6 +31,15 @@ MOP_API
 G_DECLARE_FINAL_TYPE (MopModelFile, mop_model_file, MOP, MODEL_FILE, GObject)
 
 /**
+ * MopModelFileClass:
+ * @parent_class: the parent class
+ *
+ * The class of [class@ModelFile], which is final.
+ *
+ * Since: 0.1
+ */
+
+/**
  * mop_model_file_new_for_path:
  * @path: (type filename): a file or a folder: a path, which may start with ~ or lead into a zip
  *   archive ("models.zip/net.onnx"), or a file: or resource: URI. A pipe is read into memory
@@ -82,7 +91,8 @@ MOP_API MopModelFile *mop_model_file_new_for_stream (const char *name, GInputStr
  *   all of it, which is its one top folder if it has no other entry
  * @error: why it could not be opened
  *
- * Members are read in place, so those that are compressed are listed but cannot be opened.
+ * Opens a file or a folder inside a zip archive. Members are read in place, so those that are
+ * compressed are listed but cannot be opened.
  *
  * Returns: (transfer full): a model whose siblings or children are the other members
  *
@@ -144,7 +154,7 @@ MOP_API const char *mop_model_file_get_name (MopModelFile *self);
  * mop_model_file_get_path:
  * @self: a model
  *
- * Tells where the model is on disk.
+ * Gets the model's path on disk.
  *
  * Returns: (transfer none) (type filename) (nullable): the path, unless the model is in memory
  *
@@ -156,7 +166,7 @@ MOP_API const char *mop_model_file_get_path (MopModelFile *self);
  * mop_model_file_is_folder:
  * @self: a model
  *
- * Tells a folder from a file.
+ * Checks whether the model is a folder.
  *
  * Returns: whether it is a folder, which has children and no contents
  *

@@ -27,14 +27,23 @@ typedef enum
 /**
  * MopPad:
  *
- * A typed end of an element. The types are `model/file`, `graph/front`, `graph/middle` and
- * `graph/back`. A pad that takes several lists them with `|`; `graph` is any graph and `any` is
- * anything.
+ * A typed input or output of an element. The types are `model/file`, `graph/front`, `graph/middle`,
+ * `graph/back` and `graph/onnx`. A pad that takes several lists them with `|`; `graph` is any graph
+ * and `any` is anything.
  *
  * Since: 0.1
  */
 MOP_API
 G_DECLARE_FINAL_TYPE (MopPad, mop_pad, MOP, PAD, GObject)
+
+/**
+ * MopPadClass:
+ * @parent_class: the parent class
+ *
+ * The class of [class@Pad], which is final.
+ *
+ * Since: 0.1
+ */
 
 /**
  * mop_pad_get_name:
@@ -52,7 +61,7 @@ MOP_API const char *mop_pad_get_name (MopPad *self);
  * mop_pad_get_direction:
  * @self: a pad
  *
- * Tells an input from an output.
+ * Gets whether the pad is an input or an output.
  *
  * Returns: which way models pass
  *

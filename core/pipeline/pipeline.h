@@ -28,6 +28,15 @@ MOP_API
 G_DECLARE_FINAL_TYPE (MopPipeline, mop_pipeline, MOP, PIPELINE, GObject)
 
 /**
+ * MopPipelineClass:
+ * @parent_class: the parent class
+ *
+ * The class of [class@Pipeline], which is final.
+ *
+ * Since: 0.1
+ */
+
+/**
  * mop_pipeline_new:
  *
  * Starts a pipeline, for [method@Pipeline.add] to fill.
@@ -94,7 +103,7 @@ MOP_API MopBus *mop_pipeline_get_bus (MopPipeline *self);
  * @self: a pipeline
  * @verbose: whether to post messages of type %MOP_MESSAGE_INFO, such as the time of each step
  *
- * Asks the elements for detail, or stops doing so.
+ * Sets whether elements post info messages, such as the time of each pass.
  *
  * Since: 0.1
  */

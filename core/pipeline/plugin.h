@@ -15,8 +15,8 @@ G_BEGIN_DECLS
  * @path: (type filename): a plug-in, or a folder whose `.so` files are plug-ins
  * @error: why one could not be loaded
  *
- * Plug-ins stay for the life of the process; loading one again does nothing. Load them before
- * starting a pipeline.
+ * Loads a plug-in. Plug-ins stay for the life of the process; loading one again does nothing. Load
+ * them before starting a pipeline.
  *
  * Returns: whether all were loaded
  *

@@ -64,7 +64,7 @@ typedef enum
  * mop_dtype_name:
  * @dtype: a type
  *
- * Spells an element type.
+ * Gets the name of an element type.
  *
  * Returns: (transfer none): the name that graph text and the IR use, such as "f32"
  *
@@ -113,7 +113,7 @@ MOP_API gsize mop_dtype_size (MopDType dtype);
  * mop_dtype_is_float:
  * @dtype: a type
  *
- * Tells a floating-point type.
+ * Checks whether a type is a floating-point type.
  *
  * Returns: whether it holds fractions
  *
@@ -125,7 +125,7 @@ MOP_API gboolean mop_dtype_is_float (MopDType dtype);
  * mop_dtype_is_integer:
  * @dtype: a type
  *
- * Tells an integer type.
+ * Checks whether a type is an integer type.
  *
  * Returns: whether it is a signed or unsigned integer; %MOP_BOOLEAN is not
  *
@@ -137,7 +137,7 @@ MOP_API gboolean mop_dtype_is_integer (MopDType dtype);
  * mop_dtype_is_signed:
  * @dtype: a type
  *
- * Tells a type with a sign.
+ * Checks whether a type is signed.
  *
  * Returns: whether it holds negative numbers
  *

@@ -23,6 +23,6 @@ keep (MopBuilder *b, const MopMatch *m)
 }
 
 MOP_DEFINE_PASS (keep_tall_matrices, "keep-tall-matrices",
-                 "Leave weights with more than 8192 inputs the way round that the source has them",
+                 "Do not transpose weight matrices with more than 8192 inputs",
                  .run_after = MOP_PASSES ("absorb-transposes"),
                  MOP_RULES ({ "MatMul(x, w:const)", keep }));

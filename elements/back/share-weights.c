@@ -14,5 +14,5 @@ share_weights (MopBuilder *b, MopPassRun *run)
 }
 
 MOP_DEFINE_PASS (share_weights, "share-weights",
-                 "Store weights once, in place of copies that were transposed, scaled or joined",
+                 "Store tied weights once, instead of copies that were transposed, scaled or joined",
                  .mandatory = TRUE, .run_after = MOP_PASSES ("lower"), .function = share_weights);

@@ -307,6 +307,6 @@ mop_balance_matrices (GArray *matrices, GHashTable *builders, const MopWork *wor
       ok &= apply (&changes[i]);
   if (!ok)
     g_set_error (error, MOP_ERROR, MOP_ERROR_LIMIT,
-                 "a matrix is computed in too many steps to be rescaled; set `balance=false`");
+                 "a matrix is computed by too many ops to be rescaled; set `balance=false`");
   return ok;
 }

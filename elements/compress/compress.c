@@ -187,7 +187,7 @@ MOP_DEFINE_TRANSFORM (
     MOP_PROPS (MOP_PROP_CHOICE (MopCompress, type, TYPE_F16, "The type on disk", "f16", "bf16",
                                 "int8", "int4"),
                MOP_PROP_INT (MopCompress, group_size, -1, 1 << 20, 0,
-                             "How many integers share a scale; -1 for a whole row, and 0 for 128 "
+                             "How many weights share a scale; -1 for a whole row, and 0 for 128 "
                              "with int4 and a row with int8"),
                MOP_PROP_BOOL (MopCompress, symmetric, FALSE,
                               "Use signed integers with no zero point, as NPUs want"),
@@ -197,7 +197,7 @@ MOP_DEFINE_TRANSFORM (
                    MopCompress, exclude, NULL,
                    "Weights or layers to leave alone, separated by commas; * matches any text"),
                MOP_PROP_BOOL (MopCompress, all_layers, FALSE,
-                              "Use int4 for embeddings and the vocabulary's scores too, not int8"),
+                              "Use int4, not int8, for embeddings and the language model head too"),
                MOP_PROP_INT (MopCompress, min_elements, 1, G_MAXINT64, MOP_MIN_WEIGHT_COUNT,
                              "Smaller constants stay as they are"),
                MOP_PROP_THREADS (MopCompress)))

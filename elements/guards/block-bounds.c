@@ -37,6 +37,6 @@ spell_out (MopBuilder *b, const MopMatch *m)
 }
 
 MOP_DEFINE_GUARD (block_bounds, "guard-block-bounds",
-                  "Spell a SpaceToDepth of dynamic sizes with Reshapes and Transposes",
+                  "Rewrite a SpaceToDepth of dynamic sizes as Reshapes and Transposes",
                   MOP_FAULT ("The sizes after a SpaceToDepth of dynamic sizes overflow."),
                   MOP_RULES ({ "SpaceToDepth(x)", spell_out }));

@@ -13,6 +13,6 @@ take_larger (MopBuilder *b, const MopMatch *m)
 }
 
 MOP_DEFINE_GUARD (distances, "guard-distances",
-                  "Spell an Abs of numbers that follow from sizes as a Maximum",
-                  MOP_FAULT ("An Abs of numbers that follow from sizes is dropped."),
+                  "Rewrite an Abs of values computed from shapes as a Maximum",
+                  MOP_FAULT ("An Abs of values computed from shapes is dropped."),
                   MOP_RULES ({ "Abs(x)", take_larger }));

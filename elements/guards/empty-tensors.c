@@ -67,7 +67,7 @@ repeat_whole (MopBuilder *b, const MopMatch *m)
 }
 
 MOP_DEFINE_GUARD (empty_tensors, "guard-empty-tensors",
-                  "Do without the ops that go wrong on a tensor that is known to be empty",
+                  "Avoid the ops that go wrong on a tensor that is known to be empty",
                   MOP_FAULT ("Select, Unique, NonMaxSuppression, Broadcast and GatherND crash or "
                              "go wrong on empty tensors.",
                              .in_reference_code = TRUE),

@@ -75,7 +75,7 @@ flip_bits (MopBuilder *b, const MopMatch *m)
   return mop_bitwise_xor (b, x, mop_materialize (b, mop_cast (b, mop_index (b, -1), x->dtype)));
 }
 
-MOP_DEFINE_GUARD (gpu_ops, "guard-gpu-ops", "Spell the ops that the GPU plugin lacks with others",
+MOP_DEFINE_GUARD (gpu_ops, "guard-gpu-ops", "Replace the ops that the GPU plugin lacks",
                   MOP_FAULT ("The GPU plugin has no ScatterNDUpdate with a reduction, and no "
                              "BitwiseNot.",
                              .only_on = MOP_F16_DEVICE),

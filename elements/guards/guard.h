@@ -1,4 +1,4 @@
-/* Guards: the passes that respell a graph which OpenVINO would get wrong.
+/* Guards: the passes that rewrite a graph which OpenVINO would get wrong.
  *
  * All that Mop knows of the runtime's faults is in this folder. A guard is a file here, a row in
  * guards.def and a module of examples in tests/e2e/guards. It keeps the graph's meaning, and it

@@ -41,9 +41,9 @@ count_from_start (MopBuilder *b, const MopMatch *m)
 
 MOP_DEFINE_GUARD (
     negative_axes, "guard-negative-axes",
-    "Count from the start the axes of steps that OpenVINO may merge or swap",
+    "Use non-negative axes in ops that OpenVINO may merge or swap",
     MOP_FAULT (
-        "Reductions, Slices and new axes that count from the end are merged or swapped wrongly."),
+        "Reductions, Slices and new axes with negative axis numbers are merged or swapped wrongly."),
     MOP_RULES ({ "@reduces(x, axes:known)", count_from_start },
                { "Unsqueeze(x, axes:known)", count_from_start },
                { "Slice(x, _, _, _, axes:known)", count_from_start }));

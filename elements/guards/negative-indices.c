@@ -42,7 +42,7 @@ count_from_start (MopBuilder *b, const MopMatch *m)
 
 MOP_DEFINE_GUARD (
     negative_indices, "guard-negative-indices",
-    "Count the indices of GatherND and GatherElements from the start",
+    "Make the indices of GatherND and GatherElements non-negative",
     MOP_FAULT ("GatherND and GatherElements read the wrong element at a negative index.",
                .fixed_in = MOP_RELEASE (2026, 4)),
     MOP_RULES ({ "GatherND|GatherElements(x, indices)", count_from_start }));

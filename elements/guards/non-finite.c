@@ -34,9 +34,9 @@ spell_is_inf (MopBuilder *b, const MopMatch *m)
 }
 
 MOP_DEFINE_GUARD (
-    non_finite, "guard-non-finite", "Spell the tests for NaN and infinity as comparisons",
+    non_finite, "guard-non-finite", "Rewrite the tests for NaN and infinity as comparisons",
     MOP_FAULT (
-        "IsNaN, IsInf and IsFinite spoil their operand for the steps that are fused with them.",
+        "IsNaN, IsInf and IsFinite corrupt their operand for the ops that are fused with them.",
         .since = MOP_RELEASE (2026, 5), .only_on = MOP_WITHOUT_AVX512),
     MOP_RULES ({ "IsNaN(x)", spell_is_nan }, { "IsFinite(x)", spell_is_finite },
                { "IsInf(x)", spell_is_inf }));

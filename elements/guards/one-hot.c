@@ -16,7 +16,7 @@ select_values (MopBuilder *b, const MopMatch *m)
   return mop_select (b, mop_cast (b, mop_rebuild (b, node, operands), MOP_BOOLEAN), on, off);
 }
 
-MOP_DEFINE_GUARD (one_hot, "guard-one-hot", "Spell a OneHot of computed values with a Select",
+MOP_DEFINE_GUARD (one_hot, "guard-one-hot", "Rewrite a OneHot of computed values with a Select",
                   MOP_FAULT ("The GPU plugin does not compile a OneHot of computed values.",
                              .only_on = MOP_F16_DEVICE),
                   MOP_RULES ({ "OneHot(_, _, on, off)", select_values }));

@@ -59,7 +59,7 @@ crop_apart (MopBuilder *b, const MopMatch *m)
 
 MOP_DEFINE_GUARD (
     pads, "guard-pads",
-    "Spell padding with a computed value as a Select, and computed cropping as a Slice",
+    "Rewrite padding with a computed value as a Select, and computed cropping as a Slice",
     MOP_FAULT ("A Pad ignores a computed value, and gives a stale result when computed amounts "
                "crop."),
     MOP_RULES ({ "Pad(x, before, after, value)", select_value }, { "Pad", crop_apart }));

@@ -34,7 +34,7 @@ has_convolution (MopGraph *graph)
 
 MOP_DEFINE_GUARD (
     permutations, "guard-permutations",
-    "Spell permutations of channels so that OpenVINO does not fold them wrongly",
+    "Rewrite permutations of channels so that OpenVINO does not fold them wrongly",
     MOP_FAULT ("A permutation of channels is folded into the next convolution the wrong way "
                "round."),
     .condition = has_convolution, MOP_RULES ({ "Gather(x, order, axis)", count_axis_from_end }));

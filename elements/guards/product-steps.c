@@ -78,8 +78,7 @@ keep_dequantization_apart (MopBuilder *b, const MopMatch *m)
 
 MOP_DEFINE_GUARD (
     product_steps, "guard-product-steps",
-    "Keep a step out of the matrix product before it if its constant would be mislaid there",
-    MOP_FAULT ("A step after a matrix product takes its numbers for the channels along the last "
-               "axis, and a bias for a dynamic number of columns is lost."),
+    "Keep an elementwise op from being fused into a matrix product along the wrong axis",
+    MOP_FAULT ("An elementwise op after a matrix product applies its per-channel constant along the last axis, and a bias for a dynamic number of columns is lost."),
     MOP_RULES ({ "@elementwise(_, _, ...)", keep_apart },
                { "@elementwise(_, _)", keep_dequantization_apart }));

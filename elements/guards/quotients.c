@@ -19,6 +19,6 @@ remove_remainder (MopBuilder *b, const MopMatch *m)
 }
 
 MOP_DEFINE_GUARD (quotients, "guard-quotients",
-                  "Keep OpenVINO from rounding a quotient of integers after a reduction",
-                  MOP_FAULT ("A quotient of integers after a reduction is rounded, not truncated."),
+                  "Keep OpenVINO from rounding an integer division after a reduction",
+                  MOP_FAULT ("An integer division after a reduction is rounded, not truncated."),
                   MOP_RULES ({ "Divide(x, divisor)", remove_remainder }));

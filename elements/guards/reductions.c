@@ -207,8 +207,8 @@ keep_reshape (MopBuilder *b, const MopMatch *m)
 }
 
 MOP_DEFINE_GUARD (reductions, "guard-reductions",
-                  "Spell reductions so that OpenVINO does not fuse their neighbours wrongly",
-                  MOP_FAULT ("Steps before and after a reduction are fused into it wrongly."),
+                  "Rewrite reductions so that OpenVINO does not fuse their neighbours wrongly",
+                  MOP_FAULT ("Ops before and after a reduction are fused into it wrongly."),
                   MOP_RULES ({ "@reduces(wide:Unsqueeze|Reshape*, _)", reduce_new_axes },
                              { "@reduces(wide:Unsqueeze|Reshape*, _)", keep_new_axis_in },
                              { "ReduceMax|ReduceMin(joined:Concat*(_, _), _)", repeat_part },

@@ -30,7 +30,7 @@ fit_lengths (MopBuilder *b, const MopMatch *m)
 
 MOP_DEFINE_GUARD (
     short_signals, "guard-short-signals",
-    "Give a real Fourier transform a signal of the length that it is told",
+    "Give a real Fourier transform a signal of its stated length",
     MOP_FAULT ("A real Fourier transform reads past the end of a signal that is too short.",
                .in_reference_code = TRUE),
     MOP_RULES ({ "RDFT|IRDFT(x, axes, sizes)", fit_lengths }));

@@ -34,6 +34,6 @@ keep_halves_apart (MopBuilder *b, const MopMatch *m)
 }
 
 MOP_DEFINE_GUARD (slopes, "guard-slopes",
-                  "Keep OpenVINO from making a PRelu whose slopes it would lay along another axis",
-                  MOP_FAULT ("A PRelu that is spelled out takes its slopes along the channels."),
+                  "Keep OpenVINO from making a PRelu whose slopes it would apply along another axis",
+                  MOP_FAULT ("The slopes of a decomposed PRelu are always applied along the channels."),
                   MOP_RULES ({ "Add|Subtract(Relu*(x), half)", keep_halves_apart }));

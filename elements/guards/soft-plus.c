@@ -32,5 +32,5 @@ mend_tail (MopBuilder *b, const MopMatch *m)
 }
 
 MOP_DEFINE_GUARD (soft_plus, "guard-soft-plus", "Compute SoftPlus far below zero from its series",
-                  MOP_FAULT ("SoftPlus far below zero has no right digit, and may be negative."),
+                  MOP_FAULT ("SoftPlus far below zero loses all precision, and may be negative."),
                   MOP_RULES ({ "SoftPlus(x)", mend_tail }));

@@ -12,7 +12,7 @@ spell_out (MopBuilder *b, const MopMatch *m)
 }
 
 MOP_DEFINE_GUARD (soft_sign, "guard-soft-sign",
-                  "Spell SoftSign as a quotient, which OpenVINO 2024.6 gets right",
-                  MOP_FAULT ("A SoftSign that is fused with the step before gives wrong numbers.",
+                  "Rewrite SoftSign as a division, which OpenVINO 2024.6 gets right",
+                  MOP_FAULT ("A SoftSign that is fused with the op before it gives wrong numbers.",
                              .fixed_in = MOP_RELEASE (2026, 4)),
                   MOP_RULES ({ "SoftSign(x)", spell_out }));

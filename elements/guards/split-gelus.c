@@ -13,6 +13,6 @@ hide_erf (MopBuilder *b, const MopMatch *m)
 MOP_DEFINE_GUARD (
     split_gelus, "guard-split-gelus",
     "Keep OpenVINO 2024.6 from finding a Gelu of one part of a Split",
-    MOP_FAULT ("A Gelu that is spelled out does not load if it takes a part of a Split.",
+    MOP_FAULT ("A decomposed Gelu does not load if it takes a part of a Split.",
                .fixed_in = MOP_RELEASE (2026, 4)),
     MOP_RULES ({ "Erf(Multiply*(x, known))", hide_erf }));

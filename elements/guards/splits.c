@@ -61,7 +61,7 @@ spell_out_lengths (MopBuilder *b, const MopMatch *m)
 
 MOP_DEFINE_GUARD (
     splits, "guard-splits",
-    "Spell out the lengths of a Split that OpenVINO would take for part of something else",
+    "Give explicit lengths to a Split that OpenVINO would mistake for part of another pattern",
     MOP_FAULT ("What resembles a GRU or LSTM cell, or joins the parts of a Split again, is fused "
                "wrongly or does not load."),
     MOP_RULES ({ "Split(x, _)", spell_out_lengths }));

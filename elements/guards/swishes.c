@@ -15,6 +15,6 @@ keep_gate_apart (MopBuilder *b, const MopMatch *m)
 
 MOP_DEFINE_GUARD (
     swishes, "guard-swishes", "Keep OpenVINO from making a Swish whose factor is not a scalar",
-    MOP_FAULT ("A Swish that is spelled out with a factor of one or more axes does not load."),
+    MOP_FAULT ("A decomposed Swish whose factor is not a scalar does not load."),
     MOP_RULES ({ "Multiply(x, Sigmoid*(Multiply*(x, beta)))", keep_gate_apart },
                { "Divide(x, Add*(Exp*(Negative*(Multiply*(x, beta))), known))", keep_gate_apart }));

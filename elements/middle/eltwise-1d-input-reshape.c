@@ -28,6 +28,6 @@ layout_may_change (MopGraph *graph)
 }
 
 MOP_DEFINE_PASS (eltwise_1d_input_reshape, "eltwise-1d-input-reshape",
-                 "Lay a computed 1-D operand of a 4-D or 5-D elementwise op onto its feature axis",
+                 "Reshape a computed 1-D operand of a 4-D or 5-D elementwise op onto the channel axis",
                  .run_before = MOP_PASSES ("sink-transposes"), .condition = layout_may_change,
                  MOP_RULES ({ "@elementwise(_, _, ...)", spell_out_axes }));

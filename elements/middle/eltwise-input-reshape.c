@@ -69,5 +69,5 @@ has_requests (MopGraph *graph)
 }
 
 MOP_DEFINE_PASS (eltwise_input_reshape, "eltwise-input-reshape",
-                 "Give elementwise operands the shapes that their users ask for, each made once",
+                 "Reshape the operands of elementwise ops for broadcasting, once for each shape",
                  .condition = has_requests, .function = reshape_operands);

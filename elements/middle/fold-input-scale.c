@@ -101,7 +101,7 @@ get_amount (MopBuilder *b, const MopMatch *m, const char *name, const char *k)
   if (reason != NULL)
     return mop_decline (m, reason);
   if (is_dense && follows_normalization (mop_bound (m, "x")))
-    return mop_decline (m, "the step belongs to a normalization");
+    return mop_decline (m, "the op belongs to a normalization");
   if (!mop_broadcasts_into (mop_bound (m, k), mop_bound (m, "x")))
     return mop_decline (m, "the constant makes the input larger");
 

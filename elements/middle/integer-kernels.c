@@ -101,7 +101,7 @@ use_integers (MopBuilder *b, const MopMatch *m)
 
 MOP_DEFINE_PASS (
     integer_kernels, "integer-kernels",
-    "Spell a product of bytes with no scales so that it runs on integers",
+    "Rewrite an 8-bit product that has no scales so that it runs on int8 kernels",
     .run_before = MOP_PASSES ("gemm-resolver"),
     MOP_RULES ({ "MatMul|Convolution(" CENTRED ", " WEIGHTS ")", use_integers },
                { "MatMul|Convolution(Convert*(x), " WEIGHTS ")", use_integers },

@@ -12,7 +12,7 @@ merged (MopBuilder *b, const MopMatch *m, MopValue *scale, MopValue *shift)
   if (reason != NULL)
     return mop_decline (m, reason);
   if (!mop_is_tame (scale) || (shift != NULL && !mop_is_slight (shift)))
-    return mop_decline (m, "a number is extreme, or the steps span different axes");
+    return mop_decline (m, "a number is extreme, or the ops span different axes");
   x = mop_multiply (b, x, scale);
   return shift != NULL ? mop_add (b, x, shift) : x;
 }
@@ -65,7 +65,7 @@ scale_between_shifts (MopBuilder *b, const MopMatch *m)
 #define FIRST_SHIFT "first:" MOP_SHIFTED ("x", "a")
 
 MOP_DEFINE_PASS (merge_linear_steps, "merge-linear-steps",
-                 "Merge runs of constant scales and shifts",
+                 "Merge consecutive constant scales and shifts",
                  MOP_RULES (MOP_MERGE_SHIFTS, { MOP_SCALED (FIRST_SCALE, "c"), two_scales },
                             { MOP_SCALED ("middle:" MOP_SHIFTED (FIRST_SCALE, "k"), "c"),
                               shift_between_scales },

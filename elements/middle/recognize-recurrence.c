@@ -398,7 +398,7 @@ replace_loop (MopBuilder *b, const MopMatch *m)
   if (!holds (mop_input (loop, 1), TRUE) || !holds (result_at (&cell, 0), TRUE)
       || mop_value_get_elements (mop_input (loop, 0), n_turns) != 1
       || mop_dim_sign (*n_turns) == MOP_ANY_SIGN)
-    return mop_decline (m, "the number of turns is not settled beforehand");
+    return mop_decline (m, "the number of iterations is not known beforehand");
   if (mop_graph_count (body, MOP_OP_Assume) > 0)
     return mop_decline (m, "the body relies on sizes");
   while (cell.n_carried <= 2 && cell.h_index < cell.n_carried && !match_cell (&cell))

@@ -93,7 +93,7 @@ convert_through (MopBuilder *b, const MopMatch *m)
   /* An integer saturates from a float but wraps from another integer. */
   if (mop_value_is_constant (x) || !is_lossless (x->dtype, via)
       || (to != x->dtype && x->dtype != MOP_BOOLEAN))
-    return mop_decline (m, "the step in between may change the numbers");
+    return mop_decline (m, "the op in between may change the numbers");
   return mop_cast (b, x, to);
 }
 
@@ -180,7 +180,7 @@ merge_reshapes (MopBuilder *b, const MopMatch *m)
 }
 
 MOP_DEFINE_PASS (
-    remove_no_ops, "remove-no-ops", "Remove steps that change nothing, and merge runs of Reshapes",
+    remove_no_ops, "remove-no-ops", "Remove ops that change nothing, and merge consecutive Reshapes",
     MOP_RULES ({ "Reshape|Squeeze|Unsqueeze|Broadcast|Tile(_, _)", same_shape },
                { "Reshape(x, _)", idle_reshape },
                { "Reshape|Squeeze|Unsqueeze(inner:Reshape|Squeeze|Unsqueeze*(x, _), _)",

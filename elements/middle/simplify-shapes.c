@@ -221,6 +221,6 @@ simplify_shapes (MopBuilder *b, MopPassRun *run)
 }
 
 MOP_DEFINE_PASS (simplify_shapes, "simplify-shapes",
-                 "Compute each list of sizes once, from the first tensor that has them",
+                 "Compute each shape once, from the first tensor that has its dimensions",
                  .run_after = MOP_PASSES ("simplify-targets"), .condition = reads_shapes,
                  .function = simplify_shapes);

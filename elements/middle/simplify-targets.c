@@ -37,6 +37,6 @@ constant_broadcast_target (MopBuilder *b, const MopMatch *m)
 }
 
 MOP_DEFINE_PASS (simplify_targets, "simplify-targets",
-                 "Give Reshape and Broadcast constant targets that stay right for any input size",
+                 "Give Reshape and Broadcast constant target shapes that hold for any input size",
                  MOP_RULES ({ "Reshape(x, target)", constant_reshape_target },
                             { "Broadcast(x, target)", constant_broadcast_target }));

@@ -19,5 +19,5 @@ freeze_shapes (MopBuilder *b, MopPassRun *run)
 
 MOP_DEFINE_PASS (
     static_shape, "static-shape",
-    "Fold what follows from static input sizes; the model can then no longer be reshaped",
+    "Fold everything that depends only on static input shapes; the model cannot then be reshaped",
     .disabled = TRUE, .run_before = MOP_PASSES ("fold-constants"), .function = freeze_shapes);

@@ -63,7 +63,7 @@ move_down (MopBuilder *b, const MopMatch *m)
   if (n == 0 || !mop_get_order (mop_bound (m, "t")->node, &order))
     return NULL;
   if (mop_is_layer (values[n]->node) || mop_layer_why_keep_weights (mop_root (m)) != NULL)
-    return mop_decline (m, "the steps belong to the layer before them, or could not fold");
+    return mop_decline (m, "the ops belong to the layer before them, or could not fold");
 
   MopValue *x = mop_permute_merging (b, values[n], &order);
 
@@ -83,7 +83,7 @@ move_up (MopBuilder *b, const MopMatch *m)
     return NULL;
   if (x->n_uses > 1 || !mop_get_order (t->node, &order)
       || mop_rank (mop_root (m)->outputs) != mop_rank (t))
-    return mop_decline (m, "the layer has other users, or the step adds axes");
+    return mop_decline (m, "the layer has other users, or the op adds axes");
   return mop_permute (b, repeat_step (b, mop_root (m), t, x, mop_order_invert (&order)),
                       MOP_ORDER_INTS (order));
 }

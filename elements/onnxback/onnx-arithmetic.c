@@ -151,7 +151,7 @@ convert_and_back (MopBuilder *b, const MopMatch *m)
 }
 
 MOP_DEFINE_PASS (onnx_arithmetic, "onnx-arithmetic",
-                 "Spell out the elementwise ops and reductions that ONNX lacks", MOP_LOWERING,
+                 "Decompose the elementwise ops and reductions that ONNX lacks", MOP_LOWERING,
                  MOP_RULES ({ "SquaredDifference", squared_difference },
                             { "FloorMod", real_floor_mod }, { "Round", round_away },
                             { "IsFinite", is_finite }, { "HardSigmoid|Selu", computed_activation },

@@ -214,7 +214,7 @@ image_patches (MopBuilder *b, const MopMatch *m)
 }
 
 MOP_DEFINE_PASS (onnx_blocks, "onnx-blocks",
-                 "Spell out ShuffleChannels and the other moves of blocks that ONNX lacks",
+                 "Decompose ShuffleChannels and the other block rearrangements that ONNX lacks",
                  MOP_LOWERING,
                  MOP_RULES ({ "ShuffleChannels|SpaceToDepth|DepthToSpace|SpaceToBatch|BatchToSpace",
                               refuse_unknown_rank },

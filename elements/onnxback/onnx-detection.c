@@ -309,6 +309,6 @@ region_yolo (MopBuilder *b, const MopMatch *m)
 }
 
 MOP_DEFINE_PASS (onnx_detection, "onnx-detection",
-                 "Spell out DetectionOutput, MulticlassNms and RegionYolo", MOP_LOWERING,
+                 "Decompose DetectionOutput, MulticlassNms and RegionYolo", MOP_LOWERING,
                  MOP_RULES ({ "DetectionOutput", detection_output },
                             { "MulticlassNms", multiclass_nms }, { "RegionYolo", region_yolo }));

@@ -292,7 +292,7 @@ sum_segments (MopBuilder *b, const MopMatch *m)
 }
 
 MOP_DEFINE_PASS (onnx_indexing, "onnx-indexing",
-                 "Spell out the gathers, scatters and other indexing that ONNX lacks", MOP_LOWERING,
+                 "Decompose the gathers, scatters and other indexing that ONNX lacks", MOP_LOWERING,
                  MOP_RULES ({ "Gather", gather_in_batches }, { "ScatterUpdate", scatter_slices },
                             { "ScatterNDUpdate", scatter_differences },
                             { "ScatterElementsUpdate", scatter_afresh }, { "Roll", roll },

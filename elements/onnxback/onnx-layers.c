@@ -175,7 +175,7 @@ short_time_transform (MopBuilder *b, const MopMatch *m)
 
 MOP_DEFINE_PASS (
     onnx_layers, "onnx-layers",
-    "Spell out attention, recurrent cells, CTC decoders and some signal transforms", MOP_LOWERING,
+    "Decompose attention, recurrent cells, CTC decoders and some signal transforms", MOP_LOWERING,
     MOP_RULES ({ "ScaledDotProductAttention", attention }, { "RNNCell|GRUCell|LSTMCell", cell },
                { "IRDFT", inverse_real_transform }, { "CTCGreedyDecoder", decode_by_lengths },
                { "CTCGreedyDecoderSeqLen", decode_greedily }, { "STFT", short_time_transform }));

@@ -84,6 +84,6 @@ lrn_within_channels (MopBuilder *b, const MopMatch *m)
 }
 
 MOP_DEFINE_PASS (onnx_normalization, "onnx-normalization",
-                 "Spell out the normalizations that ONNX lacks", MOP_LOWERING,
+                 "Decompose the normalizations that ONNX lacks", MOP_LOWERING,
                  MOP_RULES ({ "MVN", mvn_in_steps }, { "GroupNormalization", group_norm },
                             { "NormalizeL2", l2_norm }, { "LRN", lrn_within_channels }));

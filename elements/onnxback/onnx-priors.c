@@ -177,7 +177,7 @@ prior_box (MopBuilder *b, const MopMatch *m)
   for (guint i = 0; i < attrs->min_size.n && cell.corners->len / 4 <= MAX_BOXES_PER_CELL; i++)
     add_sized_boxes (&cell, attrs, i, ratios);
   if (cell.corners->len / 4 > MAX_BOXES_PER_CELL)
-    return mop_refuse_for_onnx (b, m, "with at most 65,536 boxes at each place");
+    return mop_refuse_for_onnx (b, m, "with at most 65,536 boxes at each position");
   return spread (b, m, &cell, attrs->fixed_size.n > 0);
 }
 

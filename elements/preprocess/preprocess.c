@@ -184,13 +184,13 @@ mop_preprocess_transform (MopPreprocess *self, MopGraph *graph, GError **error)
 
 MOP_DEFINE_TRANSFORM (
     MopPreprocess, mop_preprocess, "preprocess",
-    "Build a change of color, size, type, layout, mean and scale into a model",
+    "Build preprocessing into a model: color, size, type, layout, mean and scale",
     .accepts = "graph/front", .parts = MOP_PARTS_MAIN, .redefines = TRUE,
     .start = mop_preprocess_start, .clear = mop_preprocess_clear,
     MOP_PROPS (
         MOP_PROP_STRING (MopPreprocess, mean, NULL,
                          "Subtracted from inputs: 127.5, [R,G,B] or NAME[R,G,B],..."),
-        MOP_PROP_STRING (MopPreprocess, scale, NULL, "What they are then divided by, likewise"),
+        MOP_PROP_STRING (MopPreprocess, scale, NULL, "What the inputs are then divided by, in the same form as `mean`"),
         MOP_PROP_BOOL (MopPreprocess, reverse_channels, FALSE,
                        "First reverse the channels of each input that has three"),
         MOP_PROP_STRING (MopPreprocess, layout, NULL,
@@ -203,8 +203,8 @@ MOP_DEFINE_TRANSFORM (
                          MOP_COLORS),
         MOP_PROP_CHOICE (MopPreprocess, resize, MOP_RESIZE_NONE,
                          "Take images of any size, and fit them to the model's", MOP_RESIZES),
-        MOP_PROP_CHOICE (MopPreprocess, interpolation, MOP_FILTER_LINEAR, "How they are resized",
+        MOP_PROP_CHOICE (MopPreprocess, interpolation, MOP_FILTER_LINEAR, "The filter that `resize` uses",
                          MOP_FILTERS),
-        MOP_PROP_FLOAT (MopPreprocess, border, 0, "The pixels around a letterbox"),
+        MOP_PROP_FLOAT (MopPreprocess, border, 0, "The pixel value of a letterbox's border"),
         MOP_PROP_STRING (MopPreprocess, frame_inputs, NULL,
                          "The inputs that `color` and `resize` are for, if not every image")))

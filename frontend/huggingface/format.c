@@ -181,7 +181,7 @@ const MopFormat mop_huggingface_format = {
   .options =
       (const MopFormatOption[]){
           { "no-tokenizer", "Leave out a Hugging Face model's tokenizer and detokenizer", TRUE },
-          { "task", "What a Hugging Face model is to do, such as feature-extraction" },
+          { "task", "Hugging Face: the task, such as feature-extraction" },
           { "ignore-keys", "Keys of config.json that have no effect on the model: \"a,b\"" },
           { NULL },
       },

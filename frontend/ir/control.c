@@ -246,7 +246,7 @@ mop_ir_translate_loop (MopBuilder *b, MopCall *call)
   };
 
   if (!has_controls && !plan.trip_count)
-    return mop_refuse (b, "it slices no input, so its number of turns is not known");
+    return mop_refuse (b, "it slices no input, so its number of iterations is not known");
   for (guint i = 0; i < n_results; i++)
     carrier[i] = -1;
   for (guint i = 0; i < n_parameters; i++)

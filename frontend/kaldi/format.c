@@ -96,7 +96,7 @@ const MopFormat mop_kaldi_format = {
                       "model's own" },
           { "remove-output-softmax", "Kaldi: leave out the final softmax", .is_flag = TRUE },
           { "streaming", "Kaldi: take an utterance chunk by chunk, with state", .is_flag = TRUE },
-          { "remove-memory", "Kaldi: the same, with the state as inputs and outputs",
+          { "remove-memory", "Kaldi: stream, with the state as inputs and outputs",
             .is_flag = TRUE },
           { NULL },
       },

@@ -37,7 +37,7 @@ typedef enum
  * @self: a graph
  * @format: text or JSON
  *
- * Sums up the graph, as `summarysink` does.
+ * Summarizes the graph, as `summarysink` does.
  *
  * Returns: (transfer full): its inputs, outputs, op counts, parameters, size and FLOPs
  *

@@ -116,7 +116,7 @@ REFUSED = {
     "nested functions": (lambda: calls(1000, 1), "more than 64 deep"),
     "inlining": (lambda: calls(40, 2), "more than 2000000 nodes"),
     "inlining of bodies": (lambda: calls_of_branches(40), "more than 2000000 nodes"),
-    "unrolling": (lambda: unrolled(10**9), "10000 turns"),
+    "unrolling": (lambda: unrolled(10**9), "10000 iterations"),
     "outputs": (
         lambda: "input x: f32[?] output Split(x, 0, num_splits=2000000000)",
         "limit of 1048576",

@@ -104,7 +104,7 @@ build_if (MopCall *call, MopValue *condition, MopBranchFunc func, gpointer user_
       mop_forks_report (call);
       mop_raw_warn (call->model,
                     "the branches of node '%s' differ in rank, which OpenVINO's CPU plugin cannot "
-                    "compile; static input shapes may settle which is taken",
+                    "compile; static input shapes may decide which is taken",
                     mop_raw_node_label (call->node));
     }
 

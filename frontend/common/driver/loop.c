@@ -59,7 +59,7 @@ build_turn (const Loop *loop, MopBody *body)
 
   loop->func (body->b, &inner, &turn, loop->user_data);
   if (mop_items_find_unlike (carried, plan->carried, plan->n_carried) >= 0)
-    mop_refuse (body->b, "what the loop carries changes in kind or in length from turn to turn");
+    mop_refuse (body->b, "what the loop carries changes in kind or in length between iterations");
   if (mop_builder_failed (body->b))
     return g_ptr_array_new ();
 
@@ -127,10 +127,10 @@ has_turn (const Loop *loop, gint64 iteration, MopValue *condition)
     return FALSE;
   mop_rely_on (b, condition);
   if (!mop_value_get_int (condition, &go_on) || !is_counted)
-    mop_refuse (b, "the loop must be unrolled, but its number of turns is not known");
+    mop_refuse (b, "the loop must be unrolled, but its number of iterations is not known");
   else if (go_on && iteration == MAX_UNROLLED_TURNS)
     mop_fail_with (b, g_error_new (MOP_ERROR, MOP_ERROR_LIMIT,
-                                   "a loop is unrolled to at most %d turns", MAX_UNROLLED_TURNS));
+                                   "a loop is unrolled to at most %d iterations", MAX_UNROLLED_TURNS));
   return !mop_builder_failed (b) && go_on;
 }
 
@@ -156,7 +156,7 @@ unroll (const Loop *loop)
     }
   loop->call->model->forks.n_unrolling--;
   if (n_turns == 0 && plan->n_slices > 0)
-    mop_refuse (b, "the loop must be unrolled, but has no turn to give its outputs a shape");
+    mop_refuse (b, "the loop must be unrolled, but has no iteration to give its outputs a shape");
 
   column = g_new (MopValue *, n_turns);
   for (guint i = 0; i < plan->n_slices && !mop_builder_failed (b); i++)

@@ -45,7 +45,7 @@ mop_along_axis (MopBuilder *b, MopValue *vector, gint64 axis, gint rank)
   if (mop_rank (vector) == 0)
     return vector;
   if (rank == MOP_UNKNOWN_RANK)
-    return mop_refuse (b, "the input's rank must be known, to lay %s along axis %" G_GINT64_FORMAT,
+    return mop_refuse (b, "the input's rank must be known, to align %s with axis %" G_GINT64_FORMAT,
                        mop_type_text (b, vector), axis);
   if (axis < -rank || axis >= rank)
     return mop_fail (b, "there is no axis %" G_GINT64_FORMAT " at rank %d", axis, rank);

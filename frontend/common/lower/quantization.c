@@ -58,7 +58,7 @@ align (MopBuilder *b, MopValue *numbers, MopValue *x, const MopQuantizationSpec 
   if (mop_rank (numbers) > 1)
     return numbers;
   if (!mop_dim_merge (mop_dim_of (numbers, 0), mop_dim_of (x, spec->axis), &merged))
-    return mop_fail (b, "%s is not one number for each place on axis %" G_GINT64_FORMAT " of %s",
+    return mop_fail (b, "%s is not one number for each index on axis %" G_GINT64_FORMAT " of %s",
                      mop_type_text (b, numbers), spec->axis, mop_type_text (b, x));
   return mop_along_axis (b, numbers, spec->axis, mop_rank (x));
 }

@@ -129,7 +129,7 @@ translate_rot90 (MopBuilder *b, MopCall *call)
   gint64 turns = mop_torch_int (call, "k") & 3;
 
   if (axes.n != 2)
-    return mop_fail (b, "it turns in a plane of two axes, not %u", axes.n);
+    return mop_fail (b, "it rotates in a plane of two axes, not %u", axes.n);
   if (turns == 1 || turns == 2)
     x = mop_flip (b, x, mop_need_axis (b, axes.at[1], mop_need_rank (b, x)));
   if (turns >= 2)

@@ -128,7 +128,7 @@ translate_pool_with_places (MopBuilder *b, MopCall *call)
   gint64 before[4] = { 0 }, after[4] = { 0 }, spans[2];
 
   if (mop_builder_failed (b) || kernel[0] * kernel[1] > MAX_WINDOW)
-    return mop_refuse (b, "a window has at most %d places", MAX_WINDOW);
+    return mop_refuse (b, "a window has at most %d elements", MAX_WINDOW);
   for (guint i = 0; i < 2; i++)
     {
       gint64 missing;
