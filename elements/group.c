@@ -192,7 +192,8 @@ static const MopElementInfo group_info = {
       MOP_PROP_STRING (MopGroup, enable, NULL, "Passes to turn on, separated by commas, or 'all'"),
       MOP_PROP_STRING (MopGroup, disable, NULL,
                        "Passes to turn off, separated by commas, or 'all'"),
-      MOP_PROP_STRING (MopGroup, dump_dir, NULL, "A folder in which to save the graph as text after each pass"),
+      MOP_PROP_STRING (MopGroup, dump_dir, NULL,
+                       "A folder in which to save the graph as text after each pass"),
       MOP_PROP_INT (MopGroup, max_rewrites, -1, G_MAXINT64, -1,
                     "Stop optimizing after this many rewrites; -1 for no limit"),
       MOP_PROP_BOOL (MopGroup, verify_each, FALSE,
@@ -215,19 +216,20 @@ typedef MopGroup MopMiddle;
 typedef MopGroup MopBack;
 typedef MopGroup MopOnnxBack;
 
-MOP_DEFINE_ELEMENT (
-    MopMiddle, mop_middle, MopGroup, mop_group_get_type (), , "middle",
-    "Normalize, fuse and simplify a graph", .accepts = "graph/front", .produces = "graph/middle",
-    MOP_PROPS (MOP_PROP_BOOL (
-        MopMiddle, static_shape, FALSE,
-        "Fold everything that depends only on static input shapes, so that the model cannot be reshaped")))
+MOP_DEFINE_ELEMENT (MopMiddle, mop_middle, MopGroup, mop_group_get_type (), , "middle",
+                    "Normalize, fuse and simplify a graph", .accepts = "graph/front",
+                    .produces = "graph/middle",
+                    MOP_PROPS (MOP_PROP_BOOL (MopMiddle, static_shape, FALSE,
+                                              "Fold everything that depends only on static input "
+                                              "shapes, so that the model cannot be reshaped")))
 MOP_DEFINE_ELEMENT (
     MopBack, mop_back, MopGroup, mop_group_get_type (), , "back",
     "Lower a graph to the ops that the IR can hold", .accepts = "graph/middle",
     .produces = "graph/back",
-    MOP_PROPS (MOP_PROP_STRING (MopBack, target, "default",
-                                "Where the IR will run, which selects the guards: 'default' for anywhere, a list "
-                                "such as '2026.5+,vnni,f32', or 'none' for no guards")))
+    MOP_PROPS (MOP_PROP_STRING (
+        MopBack, target, "default",
+        "Where the IR will run, which selects the guards: 'default' for anywhere, a list "
+        "such as '2026.5+,vnni,f32', or 'none' for no guards")))
 MOP_DEFINE_ELEMENT (MopOnnxBack, mop_onnx_back, MopGroup, mop_group_get_type (), , "onnxback",
                     "Lower a graph to the ops that ONNX can hold", .accepts = "graph/middle",
                     .produces = "graph/onnx")

@@ -140,9 +140,10 @@ mop_queue_finish (MopElement *element, GError **error)
 
 MOP_DEFINE_ELEMENT (
     MopQueue, mop_queue, MopElement, MOP_TYPE_ELEMENT, klass->process = mop_queue_process, "queue",
-    "Hand models to other threads, and block upstream elements when full",
-    .start = mop_queue_start, .finish = mop_queue_finish,
-    MOP_PROPS (MOP_PROP_INT (MopQueue, max_size_buffers, 1, 1024, 4, "How many models may wait"),
-               MOP_PROP_INT (MopQueue, threads, 0, 256, 0,
-                             "How many models are processed at once; 0 is one for each core, up to 8, or "
-                             "just one if an element downstream needs them in order")))
+    "Hand models to other threads, and block upstream elements when full", .start = mop_queue_start,
+    .finish = mop_queue_finish,
+    MOP_PROPS (
+        MOP_PROP_INT (MopQueue, max_size_buffers, 1, 1024, 4, "How many models may wait"),
+        MOP_PROP_INT (MopQueue, threads, 0, 256, 0,
+                      "How many models are processed at once; 0 is one for each core, up to 8, or "
+                      "just one if an element downstream needs them in order")))

@@ -9,8 +9,9 @@ mop_print_flags (void)
 {
   const int column = 30;
 
-  printf ("Usage: mop-convert MODEL [FLAG...]\n\n"
-          "Converts a neural network to OpenVINO IR or ONNX. It takes the flags of mo and ovc.\n\n");
+  printf (
+      "Usage: mop-convert MODEL [FLAG...]\n\n"
+      "Converts a neural network to OpenVINO IR or ONNX. It takes the flags of mo and ovc.\n\n");
   for (const MopFlag *flag = mop_flags; flag->name; flag++)
     if (flag->role < MOP_FLAG_HARMLESS)
       {

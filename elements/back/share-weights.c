@@ -13,6 +13,7 @@ share_weights (MopBuilder *b, MopPassRun *run)
     mop_fail_with (b, error);
 }
 
-MOP_DEFINE_PASS (share_weights, "share-weights",
-                 "Store tied weights once, instead of copies that were transposed, scaled or joined",
-                 .mandatory = TRUE, .run_after = MOP_PASSES ("lower"), .function = share_weights);
+MOP_DEFINE_PASS (
+    share_weights, "share-weights",
+    "Store tied weights once, instead of copies that were transposed, scaled or joined",
+    .mandatory = TRUE, .run_after = MOP_PASSES ("lower"), .function = share_weights);

@@ -51,7 +51,8 @@ start_before_first (MopBuilder *b, const MopMatch *m)
 
 MOP_DEFINE_GUARD (
     gathers, "guard-gathers",
-    "Rewrite a batched Gather, and a Slice before GatherElements, in forms that OpenVINO gets right",
+    "Rewrite a batched Gather, and a Slice before GatherElements, in forms that OpenVINO gets "
+    "right",
     MOP_FAULT ("A batched Gather gives wrong numbers, and a Slice before GatherElements is "
                "dropped."),
     MOP_RULES ({ "Gather(x, indices, axis:known)", gather_tuples },

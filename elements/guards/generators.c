@@ -84,8 +84,8 @@ guard_generators (MopBuilder *b, MopPassRun *run)
     }
 }
 
-MOP_DEFINE_GUARD (
-    generators, "guard-generators",
-    "Keep a computed Range or Tile within what the CPU plugin gets right",
-    MOP_FAULT ("A Range that leads away from its end is not empty, and a Tile with computed counts does not write its output."),
-    .condition = has_generators, .function = guard_generators);
+MOP_DEFINE_GUARD (generators, "guard-generators",
+                  "Keep a computed Range or Tile within what the CPU plugin gets right",
+                  MOP_FAULT ("A Range that leads away from its end is not empty, and a Tile with "
+                             "computed counts does not write its output."),
+                  .condition = has_generators, .function = guard_generators);

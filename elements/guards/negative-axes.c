@@ -39,11 +39,10 @@ count_from_start (MopBuilder *b, const MopMatch *m)
                                  mop_vector (b, (MopInts){ counted, axes.n }));
 }
 
-MOP_DEFINE_GUARD (
-    negative_axes, "guard-negative-axes",
-    "Use non-negative axes in ops that OpenVINO may merge or swap",
-    MOP_FAULT (
-        "Reductions, Slices and new axes with negative axis numbers are merged or swapped wrongly."),
-    MOP_RULES ({ "@reduces(x, axes:known)", count_from_start },
-               { "Unsqueeze(x, axes:known)", count_from_start },
-               { "Slice(x, _, _, _, axes:known)", count_from_start }));
+MOP_DEFINE_GUARD (negative_axes, "guard-negative-axes",
+                  "Use non-negative axes in ops that OpenVINO may merge or swap",
+                  MOP_FAULT ("Reductions, Slices and new axes with negative axis numbers are "
+                             "merged or swapped wrongly."),
+                  MOP_RULES ({ "@reduces(x, axes:known)", count_from_start },
+                             { "Unsqueeze(x, axes:known)", count_from_start },
+                             { "Slice(x, _, _, _, axes:known)", count_from_start }));

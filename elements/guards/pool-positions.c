@@ -55,6 +55,7 @@ pad_apart (MopBuilder *b, const MopMatch *m)
 }
 
 MOP_DEFINE_GUARD (
-    pool_positions, "guard-pool-positions", "Use a separate Pad before a MaxPool whose indices are used",
+    pool_positions, "guard-pool-positions",
+    "Use a separate Pad before a MaxPool whose indices are used",
     MOP_FAULT ("A MaxPool that outputs indices ignores SAME padding at dynamic shapes."),
     MOP_RULES ({ "MaxPool(x)", pad_apart }));

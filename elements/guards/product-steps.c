@@ -79,6 +79,7 @@ keep_dequantization_apart (MopBuilder *b, const MopMatch *m)
 MOP_DEFINE_GUARD (
     product_steps, "guard-product-steps",
     "Keep an elementwise op from being fused into a matrix product along the wrong axis",
-    MOP_FAULT ("An elementwise op after a matrix product applies its per-channel constant along the last axis, and a bias for a dynamic number of columns is lost."),
+    MOP_FAULT ("An elementwise op after a matrix product applies its per-channel constant along "
+               "the last axis, and a bias for a dynamic number of columns is lost."),
     MOP_RULES ({ "@elementwise(_, _, ...)", keep_apart },
                { "@elementwise(_, _)", keep_dequantization_apart }));

@@ -32,8 +32,9 @@ compute_in_floats (MopBuilder *b, MopNode *node, MopBytes x, MopBytes w)
   return mop_rebuild_behind_barrier (b, node, 0);
 }
 
-MOP_DEFINE_GUARD (rounded_averages, "guard-rounded-averages",
-                  "Average and clamp in floats where the model does not quantize the result",
-                  MOP_FAULT ("An average of quantized values is rounded to their quantization levels if a "
-                             "product follows; so are the limits of a Clamp."),
-                  MOP_BYTES_RULE (compute_in_floats));
+MOP_DEFINE_GUARD (
+    rounded_averages, "guard-rounded-averages",
+    "Average and clamp in floats where the model does not quantize the result",
+    MOP_FAULT ("An average of quantized values is rounded to their quantization levels if a "
+               "product follows; so are the limits of a Clamp."),
+    MOP_BYTES_RULE (compute_in_floats));

@@ -33,7 +33,8 @@ keep_halves_apart (MopBuilder *b, const MopMatch *m)
   return mop_rebuild_behind_barrier (b, mop_root (m), mop_input (mop_root (m), 0) == half);
 }
 
-MOP_DEFINE_GUARD (slopes, "guard-slopes",
-                  "Keep OpenVINO from making a PRelu whose slopes it would apply along another axis",
-                  MOP_FAULT ("The slopes of a decomposed PRelu are always applied along the channels."),
-                  MOP_RULES ({ "Add|Subtract(Relu*(x), half)", keep_halves_apart }));
+MOP_DEFINE_GUARD (
+    slopes, "guard-slopes",
+    "Keep OpenVINO from making a PRelu whose slopes it would apply along another axis",
+    MOP_FAULT ("The slopes of a decomposed PRelu are always applied along the channels."),
+    MOP_RULES ({ "Add|Subtract(Relu*(x), half)", keep_halves_apart }));

@@ -34,7 +34,8 @@ keep_step_apart (MopBuilder *b, const MopMatch *m)
 
 MOP_DEFINE_GUARD (
     stretched_channels, "guard-stretched-channels",
-    "Keep an elementwise op that may broadcast one channel from being fused into the layer before it",
+    "Keep an elementwise op that may broadcast one channel from being fused into the layer before "
+    "it",
     MOP_FAULT ("A scale or shift for each channel after a normalization or a resizing fails if a "
                "dynamic number of channels turns out to be 1."),
     MOP_RULES ({ "@elementwise(_, _, ...)", keep_step_apart }));

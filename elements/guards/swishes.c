@@ -13,8 +13,9 @@ keep_gate_apart (MopBuilder *b, const MopMatch *m)
   return mop_rebuild_behind_barrier (b, mop_root (m), mop_input (mop_root (m), 0) == x);
 }
 
-MOP_DEFINE_GUARD (
-    swishes, "guard-swishes", "Keep OpenVINO from making a Swish whose factor is not a scalar",
-    MOP_FAULT ("A decomposed Swish whose factor is not a scalar does not load."),
-    MOP_RULES ({ "Multiply(x, Sigmoid*(Multiply*(x, beta)))", keep_gate_apart },
-               { "Divide(x, Add*(Exp*(Negative*(Multiply*(x, beta))), known))", keep_gate_apart }));
+MOP_DEFINE_GUARD (swishes, "guard-swishes",
+                  "Keep OpenVINO from making a Swish whose factor is not a scalar",
+                  MOP_FAULT ("A decomposed Swish whose factor is not a scalar does not load."),
+                  MOP_RULES ({ "Multiply(x, Sigmoid*(Multiply*(x, beta)))", keep_gate_apart },
+                             { "Divide(x, Add*(Exp*(Negative*(Multiply*(x, beta))), known))",
+                               keep_gate_apart }));

@@ -73,5 +73,6 @@ has_transposed_convolution (MopGraph *graph)
 MOP_DEFINE_GUARD (
     tied_filters, "guard-tied-filters",
     "Keep OpenVINO from confusing a filter that a convolution and its transpose share",
-    MOP_FAULT ("A transposed convolution reuses the memory layout of a convolution's equal filter."),
+    MOP_FAULT (
+        "A transposed convolution reuses the memory layout of a convolution's equal filter."),
     .condition = has_transposed_convolution, .function = guard);

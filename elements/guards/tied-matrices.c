@@ -35,6 +35,7 @@ store_transposed (MopBuilder *b, const MopMatch *m)
 MOP_DEFINE_GUARD (
     tied_matrices, "guard-tied-matrices",
     "Keep OpenVINO from confusing a square matrix with its transpose",
-    MOP_FAULT ("A square matrix that is used both plain and transposed gets one memory layout for both.",
-               .since = MOP_RELEASE (2025, 0)),
+    MOP_FAULT (
+        "A square matrix that is used both plain and transposed gets one memory layout for both.",
+        .since = MOP_RELEASE (2025, 0)),
     .condition = has_transposed_square, MOP_RULES ({ "MatMul(x, w:const)", store_transposed }));

@@ -27,7 +27,8 @@ layout_may_change (MopGraph *graph)
   return mop_graph_count (graph, MOP_OP_Transpose) > 0;
 }
 
-MOP_DEFINE_PASS (eltwise_1d_input_reshape, "eltwise-1d-input-reshape",
-                 "Reshape a computed 1-D operand of a 4-D or 5-D elementwise op onto the channel axis",
-                 .run_before = MOP_PASSES ("sink-transposes"), .condition = layout_may_change,
-                 MOP_RULES ({ "@elementwise(_, _, ...)", spell_out_axes }));
+MOP_DEFINE_PASS (
+    eltwise_1d_input_reshape, "eltwise-1d-input-reshape",
+    "Reshape a computed 1-D operand of a 4-D or 5-D elementwise op onto the channel axis",
+    .run_before = MOP_PASSES ("sink-transposes"), .condition = layout_may_change,
+    MOP_RULES ({ "@elementwise(_, _, ...)", spell_out_axes }));

@@ -180,7 +180,8 @@ merge_reshapes (MopBuilder *b, const MopMatch *m)
 }
 
 MOP_DEFINE_PASS (
-    remove_no_ops, "remove-no-ops", "Remove ops that change nothing, and merge consecutive Reshapes",
+    remove_no_ops, "remove-no-ops",
+    "Remove ops that change nothing, and merge consecutive Reshapes",
     MOP_RULES ({ "Reshape|Squeeze|Unsqueeze|Broadcast|Tile(_, _)", same_shape },
                { "Reshape(x, _)", idle_reshape },
                { "Reshape|Squeeze|Unsqueeze(inner:Reshape|Squeeze|Unsqueeze*(x, _), _)",

@@ -45,6 +45,6 @@ name_axes (MopBuilder *b, const MopMatch *m)
 }
 
 MOP_DEFINE_PASS (settle_squeezes, "settle-squeezes",
-                 "Give explicit axes to a Squeeze that has none, and check them after a reshape", .mandatory = TRUE,
-                 .run_before = MOP_PASSES ("static-shape", "remove-no-ops"),
+                 "Give explicit axes to a Squeeze that has none, and check them after a reshape",
+                 .mandatory = TRUE, .run_before = MOP_PASSES ("static-shape", "remove-no-ops"),
                  MOP_RULES ({ "Squeeze(x, ...)", name_axes }));

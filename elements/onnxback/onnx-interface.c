@@ -14,5 +14,5 @@ settle_interface (MopBuilder *b, MopPassRun *run)
 }
 
 MOP_DEFINE_PASS (onnx_interface, "onnx-interface",
-                 "Turn state into inputs and outputs, and fold static shapes",
-                 MOP_LOWERING, .function = settle_interface);
+                 "Turn state into inputs and outputs, and fold static shapes", MOP_LOWERING,
+                 .function = settle_interface);

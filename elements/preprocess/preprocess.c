@@ -190,7 +190,8 @@ MOP_DEFINE_TRANSFORM (
     MOP_PROPS (
         MOP_PROP_STRING (MopPreprocess, mean, NULL,
                          "Subtracted from inputs: 127.5, [R,G,B] or NAME[R,G,B],..."),
-        MOP_PROP_STRING (MopPreprocess, scale, NULL, "What the inputs are then divided by, in the same form as `mean`"),
+        MOP_PROP_STRING (MopPreprocess, scale, NULL,
+                         "What the inputs are then divided by, in the same form as `mean`"),
         MOP_PROP_BOOL (MopPreprocess, reverse_channels, FALSE,
                        "First reverse the channels of each input that has three"),
         MOP_PROP_STRING (MopPreprocess, layout, NULL,
@@ -203,8 +204,8 @@ MOP_DEFINE_TRANSFORM (
                          MOP_COLORS),
         MOP_PROP_CHOICE (MopPreprocess, resize, MOP_RESIZE_NONE,
                          "Take images of any size, and fit them to the model's", MOP_RESIZES),
-        MOP_PROP_CHOICE (MopPreprocess, interpolation, MOP_FILTER_LINEAR, "The filter that `resize` uses",
-                         MOP_FILTERS),
+        MOP_PROP_CHOICE (MopPreprocess, interpolation, MOP_FILTER_LINEAR,
+                         "The filter that `resize` uses", MOP_FILTERS),
         MOP_PROP_FLOAT (MopPreprocess, border, 0, "The pixel value of a letterbox's border"),
         MOP_PROP_STRING (MopPreprocess, frame_inputs, NULL,
                          "The inputs that `color` and `resize` are for, if not every image")))

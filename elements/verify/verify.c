@@ -376,16 +376,19 @@ mop_verify_start (MopElement *element, GError **error)
 }
 
 MOP_DEFINE_TRANSFORM (
-    MopVerify, mop_verify, "verify", "Run a graph and compare its outputs with the unoptimized graph's",
+    MopVerify, mop_verify, "verify",
+    "Run a graph and compare its outputs with the unoptimized graph's",
     .accepts = "graph/back|graph/onnx", .parts = MOP_PARTS_MAIN, .start = mop_verify_start,
     .clear = mop_verify_clear,
     MOP_PROPS (MOP_PROP_STRING (MopVerify, inputs, NULL,
                                 "[NAME=]FILE.npy,...; other inputs get seeded random numbers"),
-               MOP_PROP_STRING (MopVerify, expected, NULL, "Outputs to match as well, in the same form as `inputs`"),
+               MOP_PROP_STRING (MopVerify, expected, NULL,
+                                "Outputs to match as well, in the same form as `inputs`"),
                MOP_PROP_FLOAT (MopVerify, tolerance, -1,
-                               "The tolerance, relative to an output's largest value; if negative, 0.001, or 0.05, 0.1 or 0.5 for weights of 16, 8 or 4 bits"),
+                               "The tolerance, relative to an output's largest value; if negative, "
+                               "0.001, or 0.05, 0.1 or 0.5 for weights of 16, 8 or 4 bits"),
                MOP_PROP_CHOICE (MopVerify, judge, MOP_OPENVINO,
-                                "The runtime that computes the reference outputs for an IR", "openvino",
-                                "onnxruntime"),
+                                "The runtime that computes the reference outputs for an IR",
+                                "openvino", "onnxruntime"),
                MOP_PROP_STRING (MopVerify, library, NULL,
                                 "libopenvino_c.so or its folder, as MOP_OPENVINO gives it")))

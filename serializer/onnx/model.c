@@ -122,8 +122,8 @@ check_needs (const Needs *needs, guint opset, GError **error)
   if (!needs->faulty && needs->opset == opset)
     return TRUE;
 
-  g_autofree char *place =
-      node && node->source ? mop_node_describe (node->source) : g_strdup ("the type of an input or output");
+  g_autofree char *place = node && node->source ? mop_node_describe (node->source)
+                                                : g_strdup ("the type of an input or output");
 
   if (needs->faulty)
     g_set_error (error, MOP_ERROR, MOP_ERROR_UNSUPPORTED, "%s cannot be written as ONNX: %s", place,

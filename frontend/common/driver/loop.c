@@ -129,8 +129,9 @@ has_turn (const Loop *loop, gint64 iteration, MopValue *condition)
   if (!mop_value_get_int (condition, &go_on) || !is_counted)
     mop_refuse (b, "the loop must be unrolled, but its number of iterations is not known");
   else if (go_on && iteration == MAX_UNROLLED_TURNS)
-    mop_fail_with (b, g_error_new (MOP_ERROR, MOP_ERROR_LIMIT,
-                                   "a loop is unrolled to at most %d iterations", MAX_UNROLLED_TURNS));
+    mop_fail_with (b,
+                   g_error_new (MOP_ERROR, MOP_ERROR_LIMIT,
+                                "a loop is unrolled to at most %d iterations", MAX_UNROLLED_TURNS));
   return !mop_builder_failed (b) && go_on;
 }
 
