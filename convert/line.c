@@ -225,6 +225,7 @@ static gboolean
 append_parser (GString *line, MopArguments *arguments, GError **error)
 {
   const char *framework = mop_argument (arguments, "framework");
+  const char *config = mop_argument (arguments, "transformations_config");
   g_autofree char *kind = g_strconcat (framework ? framework : "", "parse", NULL);
 
   if (mop_element_find_kind (kind) == G_TYPE_INVALID)
@@ -233,6 +234,11 @@ append_parser (GString *line, MopArguments *arguments, GError **error)
   if (!append_element (line, kind, arguments, MOP_FLAG_PARSE, error)
       || !append_format_options (line, kind, mop_argument (arguments, "format_options"), error))
     return FALSE;
+
+  /* This graph starts by decoding image files, and `mo` cut that away unasked. */
+  if (config && g_str_has_suffix (config, "automl_efficientdet.json")
+      && !mop_argument (arguments, "input"))
+    append_property (line, "input", "image_arrays");
 
   /* The layouts say which axis is the batch. At most one of the two is given. */
   if (mop_argument (arguments, "batch"))

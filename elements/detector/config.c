@@ -19,9 +19,10 @@ static const struct
   { "ObjectDetectionAPIPreprocessor2Replacement" },
   { "ObjectDetectionAPIOutputReplacement" },
   { "ObjectDetectionAPIProposalReplacement", .refused = "Faster R-CNN, Mask R-CNN and R-FCN" },
-  { "AutomlEfficientDet", .refused = "AutoML's EfficientDet" },
+  { "AutomlEfficientDet", MOP_DETECTOR_AUTOML },
   { "RetinaNetFilteredDetectionsReplacement", MOP_DETECTOR_RETINANET },
-  { "SSDToolboxDetectionOutput", .refused = "the SSD Toolbox" },
+  { "SSDToolboxDetectionOutput", MOP_DETECTOR_TOOLBOX },
+  { "ConvFlatten" },
 };
 
 #define ENTRY(id, attributes) "[{\"id\":\"" id "\",\"custom_attributes\":{" attributes "}}]"
@@ -36,6 +37,11 @@ static const struct
   YOLO ("TFYOLOV3", classes, 9, "10,13,16,30,33,23,30,61,62,45,59,119,116,90,156,198,373,326",     \
         "\"masks\":[[6,7,8],[3,4,5],[0,1,2]],\"entry_points\":[\"detector/yolo-v3/Reshape\","      \
         "\"detector/yolo-v3/Reshape_4\",\"detector/yolo-v3/Reshape_8\"]")
+#define TOOLBOX(priors) \
+  "[{\"id\":\"SSDToolboxDetectionOutput\",\"custom_attributes\":{\"keep_top_k\":200," \
+  "\"code_type\":\"CENTER_SIZE\",\"confidence_threshold\":0.01,\"nms_threshold\":0.45}," \
+  "\"instances\":{\"start_points\":[\"SSD/concat_reshape_softmax/mbox_loc_final\"," \
+  "\"SSD/concat_reshape_softmax/mbox_conf_final\",\"SSD/" priors "\"]}}]"
 #define SSD ENTRY ("ObjectDetectionAPISSDPostprocessorReplacement", "")
 #define TWO_STAGES ENTRY ("ObjectDetectionAPIProposalReplacement", "")
 
@@ -65,7 +71,9 @@ static const struct
   { "rfcn_support*.json", TWO_STAGES },
   { "automl_efficientdet.json", ENTRY ("AutomlEfficientDet", "") },
   { "retinanet.json", ENTRY ("RetinaNetFilteredDetectionsReplacement", "") },
-  { "ssd_toolbox_*.json", ENTRY ("SSDToolboxDetectionOutput", "") },
+  { "ssd_toolbox_detection_output.json", TOOLBOX ("fc7_priorbox") },
+  { "ssd_toolbox_multihead_detection_output.json",
+    TOOLBOX ("concat_reshape_softmax/mbox_priorbox") },
 };
 
 static MopStorage *
@@ -117,19 +125,61 @@ add_head (MopDetectorConfig *self, MopJson *json, const char *entry_point, const
   g_array_append_val (self->heads, head);
 }
 
+/* Python's configs have both true and 1. */
+static gboolean
+read_flag (MopJson *json, const MopJsonValue *attributes, const char *key, gboolean absent)
+{
+  const MopJsonValue *flag = mop_json_find (attributes, key);
+
+  return mop_json_is (flag, MOP_JSON_BOOL) ? mop_json_bool (json, flag, absent)
+                                           : mop_json_int (json, flag, absent) != 0;
+}
+
+/* Its attributes are DetectionOutput's own. */
+static void
+read_toolbox (MopDetectorConfig *self, MopJson *json, const MopJsonValue *entry)
+{
+  const MopJsonValue *attributes = mop_json_get (json, entry, "custom_attributes");
+  const MopJsonValue *points =
+      mop_json_get (json, mop_json_get (json, entry, "instances"), "start_points");
+  const MopJsonValue *code = mop_json_find (attributes, "code_type");
+  const char *code_name = mop_json_string (json, code, "CORNER");
+
+  for (guint i = 0; i < G_N_ELEMENTS (self->points); i++)
+    self->points[i] = g_strdup (mop_json_string (json, mop_json_at (json, points, i), ""));
+  if (!g_str_has_suffix (code_name, "CORNER") && !g_str_has_suffix (code_name, "CENTER_SIZE"))
+    mop_json_fail (json, code, MOP_ERROR_UNSUPPORTED, "must end in CORNER or CENTER_SIZE");
+  self->keep_top_k = read_count (json, mop_json_get (json, attributes, "keep_top_k"), -1, G_MAXINT);
+  self->detection = (MopDetectionOutputAttrs){
+    .background_label_id =
+        mop_json_int (json, mop_json_find (attributes, "background_label_id"), 0),
+    .top_k = read_count (json, mop_json_find (attributes, "top_k"), -1, G_MAXINT),
+    .variance_encoded_in_target = read_flag (json, attributes, "variance_encoded_in_target", FALSE),
+    .code_type =
+        g_str_has_suffix (code_name, "CORNER") ? MOP_BOX_CODE_CORNER : MOP_BOX_CODE_CENTER_SIZE,
+    .share_location = read_flag (json, attributes, "share_location", TRUE),
+    .nms_threshold = mop_json_float (json, mop_json_get (json, attributes, "nms_threshold"), 0),
+    .confidence_threshold =
+        mop_json_float (json, mop_json_find (attributes, "confidence_threshold"), 0),
+    .clip_after_nms = read_flag (json, attributes, "clip_after_nms", FALSE),
+    .clip_before_nms = read_flag (json, attributes, "clip_before_nms", FALSE),
+    .decrease_label_id = read_flag (json, attributes, "decrease_label_id", FALSE),
+    .normalized = read_flag (json, attributes, "normalized", TRUE),
+    .input_height = read_count (json, mop_json_find (attributes, "input_height"), 1, G_MAXINT),
+    .input_width = read_count (json, mop_json_find (attributes, "input_width"), 1, G_MAXINT),
+  };
+}
+
 static void
 read_yolo (MopDetectorConfig *self, MopJson *json, const MopJsonValue *attributes)
 {
-  const MopJsonValue *softmax = mop_json_find (attributes, "do_softmax");
   const MopJsonValue *masks = mop_json_find (attributes, "masks");
   const MopJsonValue *mask = mop_json_find (attributes, "mask");
 
   self->classes = read_count (json, mop_json_get (json, attributes, "classes"), 1, G_MAXUINT16);
   self->coords = read_count (json, mop_json_get (json, attributes, "coords"), 4, G_MAXUINT16);
   self->num = read_count (json, mop_json_get (json, attributes, "num"), 1, G_MAXUINT16);
-  self->do_softmax = mop_json_is (softmax, MOP_JSON_BOOL)
-                         ? mop_json_bool (json, softmax, FALSE)
-                         : mop_json_int (json, softmax, self->kind == MOP_DETECTOR_YOLO) != 0;
+  self->do_softmax = read_flag (json, attributes, "do_softmax", self->kind == MOP_DETECTOR_YOLO);
   MOP_FOREACH_ELEMENT (item, json, mop_json_find (attributes, "anchors"))
     g_array_append_vals (self->anchors, &(gdouble){ mop_json_float (json, item, 0) }, 1);
 
@@ -168,7 +218,9 @@ read_entry (MopDetectorConfig *self, MopJson *json, const MopJsonValue *entry)
   else if (known_ids[i].kind != MOP_DETECTOR_NONE)
     {
       self->kind = known_ids[i].kind;
-      if (self->kind >= MOP_DETECTOR_YOLO)
+      if (self->kind == MOP_DETECTOR_TOOLBOX)
+        read_toolbox (self, json, entry);
+      else if (self->kind >= MOP_DETECTOR_YOLO)
         read_yolo (self, json, mop_json_get (json, entry, "custom_attributes"));
     }
 }
@@ -180,7 +232,7 @@ read_entries (MopDetectorConfig *self, MopJson *json, GError **error)
     read_entry (self, json, entry);
   if (self->kind == MOP_DETECTOR_NONE)
     mop_json_fail (json, mop_json_root (json), MOP_ERROR_UNSUPPORTED,
-                   "names no SSD, RetinaNet or YOLO: " INSTEAD);
+                   "names no detector: " INSTEAD);
   return mop_json_check (json, error);
 }
 
@@ -210,5 +262,7 @@ mop_detector_config_free (MopDetectorConfig *self)
 {
   g_array_unref (self->anchors);
   g_array_unref (self->heads);
+  for (guint i = 0; i < G_N_ELEMENTS (self->points); i++)
+    g_free (self->points[i]);
   g_free (self);
 }

@@ -84,23 +84,19 @@ mop_detector_transform (MopDetector *self, MopGraph *graph, GError **error)
   g_autoptr (MopBuilder) b = mop_builder_new (graph);
   MopSuppression how = { 0 };
 
-  if (self->wanted->kind >= MOP_DETECTOR_YOLO)
-    {
-      mop_replace_yolo (b, self->wanted);
-      return mop_builder_finish (b, error);
-    }
   if (self->wanted->kind == MOP_DETECTOR_SSD)
     mop_replace_ssd (b, &how);
-  else
+  else if (self->wanted->kind == MOP_DETECTOR_RETINANET)
     mop_replace_retinanet (b, &how);
+  else if (self->wanted->kind == MOP_DETECTOR_AUTOML)
+    mop_replace_automl (b);
+  else if (self->wanted->kind == MOP_DETECTOR_TOOLBOX)
+    mop_replace_toolbox (b, self->wanted);
+  else
+    mop_replace_yolo (b, self->wanted);
   if (!mop_builder_finish (b, error))
     return FALSE;
-  if (how.per_class < how.total)
-    mop_element_post_warning (MOP_ELEMENT (self),
-                              "DetectionOutput limits a class to %" G_GINT64_FORMAT
-                              " boxes before suppression, not after, so it may miss weak ones",
-                              how.per_class);
-  if (self->pipeline_config)
+  if (self->pipeline_config && how.total > 0)
     compare_pipeline_config (self, &how);
   return TRUE;
 }

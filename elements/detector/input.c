@@ -106,6 +106,14 @@ drop_idle_resize (MopBuilder *b, MopNode *resize)
   mop_replace (b, resize->outputs, image);
 }
 
+void
+mop_drop_idle_resizes (MopBuilder *b, const char *scope)
+{
+  MOP_FOREACH_NODE (node, mop_builder_get_graph (b))
+    if (node->op == MOP_OP_Interpolate && mop_node_is_in_scope (node, scope))
+      drop_idle_resize (b, node);
+}
+
 /* The scope takes one image and gives one, both [height, width, channels]. */
 static void
 drop_fitting (MopBuilder *b, gint64 side)
@@ -158,8 +166,6 @@ mop_settle_image (MopBuilder *b)
       }
   if (side)
     drop_fitting (b, side);
-  MOP_FOREACH_NODE (node, graph)
-    if (node->op == MOP_OP_Interpolate && mop_node_is_in_scope (node, SCOPE))
-      drop_idle_resize (b, node);
+  mop_drop_idle_resizes (b, SCOPE);
   mop_reinfer (b);
 }

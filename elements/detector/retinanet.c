@@ -1,5 +1,4 @@
-/* The post-processing of Keras RetinaNet. The graph goes on decoding and clipping the boxes, so
- * DetectionOutput takes them as offsets from priors of zero. */
+/* The post-processing of Keras RetinaNet. The graph goes on decoding and clipping the boxes. */
 #include "elements/detector/detector.h"
 
 #define FILTERING "filtered_detections/"
@@ -19,7 +18,6 @@ read_settings (MopBuilder *b, gint64 n_classes, MopSuppression *how)
 {
   mop_read_suppression (b, FILTERING, FILTERING, n_classes, how);
   how->total = how->per_class;
-  how->takes_corners = TRUE;
 }
 
 void
@@ -47,8 +45,6 @@ mop_replace_retinanet (MopBuilder *b, MopSuppression *how)
   mop_builder_set_origin (b, "DetectionOutput", NULL);
 
   MopValue *sizes = mop_cast (b, mop_sizes (b, image, MOP_INTS (2, 1, 2, 1)), boxes->dtype);
-  MopValue *priors =
-      mop_full (b, MOP_VECTOR (b, 1, 1, 4 * mop_size_of (scores, 1)), boxes->dtype, 0);
 
-  mop_end_with_rows (b, mop_divide (b, boxes, sizes), scores, priors, how, names);
+  mop_end_with_rows (b, mop_divide (b, boxes, sizes), scores, how, names);
 }

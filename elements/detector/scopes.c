@@ -33,6 +33,18 @@ mop_find_in_scope (MopGraph *graph, MopOp op, const char *scope)
   return found;
 }
 
+MopValue *
+mop_find_named (MopGraph *graph, const char *name)
+{
+  MopNode *result = mop_find_port (mop_graph_get_results (graph), name);
+  MopValue *found = NULL;
+
+  MOP_FOREACH_NODE (node, graph)
+    if (node->op != MOP_OP_Result && g_strcmp0 (node->origin.name, name) == 0)
+      found = node->outputs;
+  return found || !result ? found : mop_input (result, 0);
+}
+
 void
 mop_replace_results (MopBuilder *b, MopValue *const *values, const MopStrings *names, guint n)
 {

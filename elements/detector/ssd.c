@@ -5,71 +5,20 @@
 #define DECODING "Postprocessor/Decode/"
 #define SUPPRESSING "MultiClassNonMaxSuppression/"
 
-/* In the order of TensorFlow's box encodings. */
-enum
+/* [batch * boxes, 4], as (y1, x1, y2, x2): the scope ends by transposing the stacked corners. */
+static MopValue *
+find_boxes (MopGraph *graph)
 {
-  Y,
-  X,
-  HEIGHT,
-  WIDTH,
-  N_COORDINATES,
-};
+  g_autoptr (GPtrArray) transposes = mop_find_in_scope (graph, MOP_OP_Transpose, DECODING);
 
-typedef struct
-{
-  MopValue *offsets;               /* [4, batch * boxes] */
-  MopValue *anchor[N_COORDINATES]; /* each [batch * boxes] */
-  gdouble variance[N_COORDINATES];
-} Coder;
+  for (guint i = 0; i < transposes->len; i++)
+    {
+      MopNode *node = transposes->pdata[i];
 
-/* Steps from @value to what its one user, an @op, makes of it. Fills @other with that node's other
- * operand. */
-static gboolean
-follow (MopValue **value, MopOp op, MopValue **other)
-{
-  const MopUse *use = (*value)->uses;
-
-  if ((*value)->n_uses != 1 || use->user->op != op)
-    return FALSE;
-  if (other)
-    *other = mop_input (use->user, 1 - mop_use_index (use));
-  *value = use->user->outputs;
-  return TRUE;
-}
-
-/* A centre is offset / scale * the anchor's size + its centre, and a size exp (offset / scale) *
- * the anchor's size. */
-static gboolean
-read_coordinate (Coder *coder, MopValue *value, guint i)
-{
-  MopValue *divisor;
-  gdouble scale = 1;
-
-  if (!follow (&value, MOP_OP_Squeeze, NULL)
-      || (follow (&value, MOP_OP_Divide, &divisor) && !mop_value_get_float (divisor, &scale)))
-    return FALSE;
-  coder->variance[i] = 1 / scale;
-  if (i >= HEIGHT)
-    return follow (&value, MOP_OP_Exp, NULL) && follow (&value, MOP_OP_Multiply, &coder->anchor[i]);
-  return follow (&value, MOP_OP_Multiply, NULL) && follow (&value, MOP_OP_Add, &coder->anchor[i]);
-}
-
-static gboolean
-find_coder (MopGraph *graph, Coder *coder)
-{
-  MOP_FOREACH_NODE (node, graph)
-    if (node->op == MOP_OP_Split && node->n_outputs == N_COORDINATES
-        && mop_node_is_in_scope (node, DECODING))
-      {
-        guint i = 0;
-
-        while (i < N_COORDINATES && read_coordinate (coder, &node->outputs[i], i))
-          i++;
-        coder->offsets = mop_input (node, 0);
-        if (i == N_COORDINATES)
-          return TRUE;
-      }
-  return FALSE;
+      if (node->graph == graph && mop_value_is (mop_input (node, 0), MOP_OP_Concat))
+        return node->outputs;
+    }
+  return NULL;
 }
 
 /* [batch, boxes, classes]. A Slice takes the background away, if there is one. */
@@ -127,27 +76,20 @@ read_settings (MopBuilder *b, gint64 n_classes, MopSuppression *how)
     mop_refuse (b, "the model's limit on all detections is not a constant");
   if (n_classes == 1)
     how->total = MIN (how->total, how->per_class);
-  how->clips_first = clips_before (first);
+  how->clipping = clips_before (first) ? MOP_CLIPS_FIRST : MOP_CLIPS_LAST;
+  /* Those releases mark what they drop with a negative score. */
+  if (how->clipping == MOP_CLIPS_LAST)
+    how->score_threshold = MAX (how->score_threshold, 0);
 }
 
-/* [1, 2, boxes * 4]: the corners, x first, and then the variances. */
-static MopValue *
-build_priors (MopBuilder *b, const Coder *coder, gint64 n_boxes)
+/* Puts constants in place of the many layers that make the anchors. */
+static void
+fix_anchors (MopBuilder *b)
 {
-  MopValue *column[N_COORDINATES];
-
-  for (guint i = 0; i < N_COORDINATES; i++)
-    column[i] = mop_add_axes (b, mop_narrow (b, coder->anchor[i], 0, 0, n_boxes), MOP_INTS (1));
-
-  const gdouble *v = coder->variance;
-  MopValue *centre = MOP_CONCAT (b, 1, column[X], column[Y]);
-  MopValue *half = mop_affine (b, MOP_CONCAT (b, 1, column[WIDTH], column[HEIGHT]), 0.5, 0);
-  MopValue *corners = MOP_CONCAT (b, 1, mop_subtract (b, centre, half), mop_add (b, centre, half));
-  MopValue *variance =
-      mop_float_vector (b, centre->dtype, MOP_FLOATS (v[X], v[Y], v[WIDTH], v[HEIGHT]));
-  MopValue *both = MOP_CONCAT (b, 0, corners, mop_tile (b, variance, MOP_VECTOR (b, n_boxes, 1)));
-
-  return mop_materialize (b, mop_reshape (b, both, MOP_VECTOR (b, 1, 2, -1), FALSE));
+  MOP_FOREACH_NODE (node, mop_builder_get_graph (b))
+    if (mop_node_has (node, MOP_ELEMENTWISE) && mop_node_is_in_scope (node, DECODING))
+      for (guint i = 0; i < node->n_inputs; i++)
+        mop_set_input (b, node, i, mop_materialize (b, mop_input (node, i)));
 }
 
 void
@@ -155,9 +97,9 @@ mop_replace_ssd (MopBuilder *b, MopSuppression *how)
 {
   MopGraph *graph = mop_builder_get_graph (b);
   MopValue *scores = find_scores (graph, &how->has_background);
-  Coder coder;
+  MopValue *boxes = find_boxes (graph);
 
-  if (!scores || !find_coder (graph, &coder) || mop_size_of (scores, 2) <= how->has_background)
+  if (!scores || !boxes || mop_size_of (scores, 2) <= how->has_background)
     {
       mop_refuse (b, "this is no SSD of the Object Detection API, or it was cut: the scope "
                      "'Postprocessor' with its scores and box decoding is missing");
@@ -174,12 +116,9 @@ mop_replace_ssd (MopBuilder *b, MopSuppression *how)
   if (mop_builder_failed (b))
     return;
 
+  fix_anchors (b);
   mop_builder_set_origin (b, "DetectionOutput", NULL);
-
-  MopValue *offsets = mop_take (b, mop_permute (b, coder.offsets, MOP_INTS (1, 0)),
-                                MOP_VECTOR (b, X, Y, WIDTH, HEIGHT), 1);
-  MopValue *priors = build_priors (b, &coder, mop_size_of (scores, 1));
-
-  mop_end_with_rows (b, offsets, scores, priors, how,
-                     MOP_STRINGS ("detection_boxes:0", "detection_boxes"));
+  boxes = mop_reshape (b, mop_take (b, boxes, MOP_VECTOR (b, 1, 0, 3, 2), 1),
+                       MOP_VECTOR (b, mop_size_of (scores, 0), mop_size_of (scores, 1), 4), FALSE);
+  mop_end_with_rows (b, boxes, scores, how, MOP_STRINGS ("detection_boxes:0", "detection_boxes"));
 }

@@ -1,25 +1,14 @@
 /* Ends each head of a YOLO with a RegionYolo, which takes and gives channels first. */
 #include "elements/detector/detector.h"
 
-/* The last of the nodes that a source node became, or what the output of that name gives. */
-static MopValue *
-find_named (MopGraph *graph, const char *name)
-{
-  MopNode *result = mop_find_port (mop_graph_get_results (graph), name);
-  MopValue *found = NULL;
-
-  MOP_FOREACH_NODE (node, graph)
-    if (node->op != MOP_OP_Result && g_strcmp0 (node->origin.name, name) == 0)
-      found = node->outputs;
-  return found || !result ? found : mop_input (result, 0);
-}
+#include <math.h>
 
 /* An entry point is the node after a head, by which `mo` names the output. Some configs give the
  * head's own bias, which must not be lost. */
 static MopValue *
 find_head (MopBuilder *b, const char *entry_point, const MopNode **namesake)
 {
-  MopValue *entry = find_named (mop_builder_get_graph (b), entry_point), *before = entry;
+  MopValue *entry = mop_find_named (mop_builder_get_graph (b), entry_point), *before = entry;
 
   if (!entry)
     {
@@ -43,6 +32,21 @@ comes_from_convolution (const MopValue *head)
   while (mop_node_has (head->node, MOP_ELEMENTWISE))
     head = mop_input (head->node, 0);
   return mop_value_is (head, MOP_OP_Convolution);
+}
+
+/* The original YOLO ends in a dense layer, with the classes and the boxes of each cell of a square
+ * grid. Darknet applies no function to it, and RegionYolo takes only images. */
+static gboolean
+is_dense (const MopDetectorConfig *config, const MopValue *head)
+{
+  if (config->kind != MOP_DETECTOR_YOLO || config->do_softmax || mop_rank (head) != 2
+      || mop_size_of (head, 1) <= 0)
+    return FALSE;
+
+  gint64 cell = config->classes + config->num * (config->coords + 1);
+  gdouble side = sqrt ((gdouble)mop_size_of (head, 1) / (gdouble)cell);
+
+  return side == floor (side);
 }
 
 static MopValue *
@@ -104,7 +108,7 @@ mop_replace_yolo (MopBuilder *b, const MopDetectorConfig *config)
       texts[2 * i + 1] = g_strconcat (texts[2 * i], ":0", NULL);
       names[i] = (MopStrings){ (const char *const *)&texts[2 * i], 2 };
       mop_builder_set_origin (b, texts[2 * i], NULL);
-      regions[i] = add_region (b, config, row->mask, head);
+      regions[i] = is_dense (config, head) ? head : add_region (b, config, row->mask, head);
     }
   mop_replace_results (b, regions, names, n);
 }

@@ -31,19 +31,22 @@ def scoped(model):
 
 
 class Detector:
-    """Its anchors crowd the image, so that most boxes are suppressed."""
+    """Its anchors crowd the image and its margin, so that most boxes are suppressed."""
 
-    def __init__(self, classes=3, background=True, threshold=1e-8, clips_first=False):
+    def __init__(
+        self, classes=3, background=True, threshold=1e-8, clips_first=False, per_class=ROWS
+    ):
         random = np.random.default_rng(classes)
         self.classes, self.background = classes, int(background)
-        self.threshold, self.clips_first = threshold, clips_first
-        self.anchors = np.float32(np.r_[random.random((2, BOXES)), 0.5 + random.random((2, BOXES))])
+        self.threshold, self.clips_first, self.per_class = threshold, clips_first, per_class
+        centres, sizes = random.uniform(-0.7, 1.7, (2, BOXES)), random.uniform(0.5, 1.5, (2, BOXES))
+        self.anchors = np.float32(np.r_[centres, sizes])
         self.w_boxes, self.w_scores = (
             np.float32(random.normal(size=(SIDE * SIDE * 3, BOXES * width)) / 2000)
             for width in (4, classes + self.background)
         )
 
-    def model(self, per_class=ROWS):
+    def model(self):
         each = "".join(
             f"""s{i} = Slice(kept, at{i}, at{i + 1}, two)
                 t{i} = Transpose<perm=[0,2,1]>(s{i})
@@ -52,8 +55,7 @@ class Detector:
             for i in range(self.classes)
         )
         decode = "".join(
-            f"dec_s{i} = Squeeze(dec_{i}, at0)  dec_d{i} = Div(dec_s{i}, scale{i})\n"
-            for i in range(4)
+            f"dec_d{i} = Div(dec_{i}, scale{i})\n" for i in range(4)
         )
         clip, keep = "boxes = Abs(shaped)", "kept = Abs(post_convert_scores)"
         if self.clips_first:
@@ -74,7 +76,10 @@ class Detector:
             dec_my = Mul(dec_d0, ah)  y = Add(dec_my, ay)
             dec_mx = Mul(dec_d1, aw)  x = Add(dec_mx, ax)
             dec_eh = Exp(dec_d2)  h = Mul(dec_eh, ah)  dec_ew = Exp(dec_d3)  w = Mul(dec_ew, aw)
-            all = Concat<axis=0>(y, x, h, w)  shaped = Reshape(all, by_box)
+            dy = Mul(h, half)  y1 = Sub(y, dy)  y2 = Add(y, dy)
+            dx = Mul(w, half)  x1 = Sub(x, dx)  x2 = Add(x, dx)
+            dec_all = Concat<axis=0>(y1, x1, y2, x2)  dec_corners = Transpose(dec_all)
+            shaped = Reshape(dec_corners, by_box)
             {clip}
             logits = MatMul(flat, w_scores)  grouped = Reshape(logits, by_class)
             post_convert_scores = Sigmoid(grouped)
@@ -93,12 +98,13 @@ class Detector:
             "by_four": [-1, 4],
             "by_box": [-1, BOXES, 4],
             "two": [2],
+            "half": np.float32(0.5),
             "by_class": [0, BOXES, self.classes + self.background],
             "end": [2**40],
             "zero": 0,
             "one": 1,
             "total": ROWS,
-            "per_class": [per_class],
+            "per_class": [self.per_class],
             "iou": np.float32([IOU]),
             "threshold": np.float32([self.threshold]),
             "w_boxes": self.w_boxes,
@@ -116,15 +122,17 @@ class Detector:
         boxes = np.r_[centres - halves, centres + halves].T
         boxes = boxes.clip(0, 1) if self.clips_first else boxes
         areas = (boxes[:, 2:] - boxes[:, :2]).prod(1)
+        inside = (boxes[:, 2:].clip(0, 1) > boxes[:, :2].clip(0, 1)).all(1)
         rows = []
         for label in range(self.background, scores.shape[1]):
-            alive = scores[:, label] > self.threshold
+            alive, kept = (scores[:, label] > self.threshold) & (areas > 0), []
             for i in np.argsort(-scores[:, label]):
-                if alive[i]:
-                    rows.append([label, scores[i, label], *boxes[i].clip(0, 1)])
+                if alive[i] and len(kept) < self.per_class:
+                    kept.append(i)
                     low = np.maximum(boxes[:, :2], boxes[i, :2])
                     shared = (np.minimum(boxes[:, 2:], boxes[i, 2:]) - low).clip(0).prod(1)
                     alive &= shared / (areas + areas[i] - shared) <= IOU
+            rows += [[label, scores[i, label], *boxes[i].clip(0, 1)] for i in kept if inside[i]]
         return sorted(rows, key=lambda row: -row[1])[:ROWS]
 
 
@@ -136,7 +144,11 @@ class Detector:
         (1, {"classes": 1}),
         (1, {"background": False}),
         (1, {"threshold": 0.9}),
-        (1, {"clips_first": True}),
+        (1, {"threshold": 1.0}),
+        (3, {"per_class": 5}),
+        (1, {"per_class": 2}),
+        (3, {"clips_first": True}),
+        (1, {"clips_first": True, "per_class": 5}),
     ],
     ids=str,
 )
@@ -147,10 +159,13 @@ def test_an_ssd_gives_the_detections_of_its_source(batch, settings):
     rows = ir.infer({"image": images})["detection_boxes"]
 
     assert rows.shape == (1, 1, batch * ROWS, 7)
-    assert not {"NonMaxSuppression", "Interpolate"} & set(ir.layers)
+    assert "Interpolate" not in ir.layers
+    is_static = detector.clips_first and detector.per_class == ROWS
+    assert ir.layers["NonMaxSuppression"] == (0 if is_static else 1)
     for i, image in enumerate(images):
         own = rows[0, 0, (rows[0, 0, :, 0] == i) & (rows[0, 0, :, 2] > 0), 1:]
-        np.testing.assert_allclose(own[np.argsort(-own[:, 1])], detector.detect(image), atol=1e-4)
+        expected = np.reshape(detector.detect(image), (-1, 6))
+        np.testing.assert_allclose(own[np.argsort(-own[:, 1])], expected, atol=1e-4)
 
 
 def test_an_ssd_still_resizes_images_of_another_size():
@@ -166,7 +181,6 @@ def test_settings_that_have_no_effect_are_pointed_out(tmp_path):
     )
     assert "score_threshold: 0.3, but the graph has 1e-08" in ir.stderr
     assert "iou_threshold" not in ir.stderr
-    assert "before suppression" in convert(Detector().model(per_class=5), *SSD).stderr
 
 
 def test_a_retinanet_gives_boxes_relative_to_the_image():
@@ -192,6 +206,58 @@ def test_a_retinanet_gives_boxes_relative_to_the_image():
     ir = convert(scoped(model), *config, "--input_shape", "[1,10,20,1]")
     rows = ir.infer({"x": np.ones((1, 10, 20, 1), np.float32)})["y"][0, 0]
     expected = [[0, 0, 0.9, 0, 0, 0.5, 0.5], [0, 0, 0.3, 0.6, 0.6, 0.9, 0.9]]
+    np.testing.assert_allclose(rows[:2], expected, atol=1e-6)
+    assert (len(rows), rows[2, 0]) == (5, -1)
+
+
+def test_an_efficientdet_keeps_the_detections_that_it_chooses():
+    """Rows are (image, y1, x1, y2, x2, score, label), in pixels. Soft suppression keeps twins."""
+    found = np.float32([[0, 1, 2, 5, 10, 0.9, 3], [0, 1, 2, 5, 10, 0.4, 3], [0, 0, 0, 8, 8, 0, 1]])
+    model = graph(
+        """(uint8[N] image_files) => (detections) {
+            decoded = Decode(image_files)  image_arrays = Identity(decoded)
+            mean = ReduceMean<keepdims=0>(image_arrays)
+            concat = Mul(logits, mean)  best = ReduceMax<keepdims=0>(concat)
+            detections = Mul(found, best)
+        }""",
+        logits=np.ones((2, 5, 3), np.float32),
+        found=np.stack([found, found[[1, 2, 2]]]),
+    )
+    config = ("--transformations_config", "automl_efficientdet.json")
+    assert "batch of 2" in refusal(scoped(model), *config, "--input_shape", "[1,10,20,3]")
+    ir = convert(scoped(model), *config, "--input_shape", "[2,10,20,3]")
+    rows = ir.infer({"image_arrays": np.ones((2, 10, 20, 3), np.float32)})["detections"]
+    box = [0.1, 0.1, 0.5, 0.5]
+
+    assert (rows.shape, rows[0, 0, 3, 0]) == ((1, 1, 6, 7), -1)
+    expected = [[0, 2, 0.9, *box], [0, 2, 0.4, *box], [1, 2, 0.4, *box]]
+    np.testing.assert_allclose(rows[0, 0, :3], expected, atol=1e-6)
+
+
+@pytest.mark.parametrize("cut", [[], ["--output", "offsets,scores,priors"]], ids=str)
+def test_the_ssd_toolbox_has_its_settings_in_the_config(tmp_path, cut):
+    corners = [0, 0, 0.4, 0.4, 0, 0, 0.4, 0.5, 0.5, 0.5, 0.9, 0.9]
+    model = graph(
+        """(float[1,3,6] x) => (y) {
+            moves, odds = Split<axis=2>(x, sizes)  offsets = Abs(moves)  scores = Sigmoid(odds)
+            priors = Concat<axis=1>(corners, variances)
+            a = ReduceSum(offsets)  b = ReduceSum(scores)  c = ReduceSum(priors)  y = Sum(a, b, c)
+        }""",
+        sizes=[4, 2],
+        corners=np.float32([[corners]]),
+        variances=np.float32([[[0.1, 0.1, 0.2, 0.2] * 3]]),
+    )
+    attributes = {"code_type": "caffe.PriorBoxParameter.CENTER_SIZE", "keep_top_k": 5, "top_k": 400}
+    attributes |= {"confidence_threshold": 0.01, "nms_threshold": 0.45, "pad_mode": "unused"}
+    points = {"start_points": ["offsets", "scores", "priors"]}
+    entry = {"id": "SSDToolboxDetectionOutput", "custom_attributes": attributes, "instances": points}
+    path = tmp_path / "model.tfmo.json"
+    path.write_text(json.dumps([entry, {"id": "ConvFlatten"}]))
+    ir = convert(scoped(model), "--transformations_config", path, *cut)
+    x = np.float32([[[0, 0, 0, 0, 9, 0], [0, 0, 0, 0, 9, -1], [1, 0, 0, 0, 9, -2]]])
+    rows = ir.infer({"x": x})["DetectionOutput_"][0, 0]
+
+    expected = [[0, 1, 0.5, 0, 0, 0.4, 0.4], [0, 1, 1 / (1 + np.e**2), 0.54, 0.5, 0.94, 0.9]]
     np.testing.assert_allclose(rows[:2], expected, atol=1e-6)
     assert (len(rows), rows[2, 0]) == (5, -1)
 
@@ -255,6 +321,14 @@ def test_yolo_v3_from_a_file_that_has_a_known_name(tmp_path, entry, name):
     ]
 
 
+def test_the_dense_head_of_the_first_yolo_is_final():
+    model = graph("(float[1,1470] x) => (y) { y = Neg(x) }")
+    x = np.float32(np.random.default_rng(0).normal(size=(1, 1470)))
+    ir = convert(model, "--transformations_config", "yolo_v1_tiny.json")
+    np.testing.assert_array_equal(ir.infer({"x": x})["y/YoloRegion"], -x)
+    assert "the head is f32[1,1470]" in refusal(model, "--transformations_config", "yolo_v1.json")
+
+
 def test_a_head_as_wide_as_its_channels_stays_channels_first():
     random = np.random.default_rng(0)
     w, x = (np.float32(random.normal(size=shape)) for shape in ((125, 1, 1, 1), (1, 1, 1, 125)))
@@ -268,7 +342,7 @@ def test_a_head_as_wide_as_its_channels_stays_channels_first():
     ("config", "cause"),
     [
         ("faster_rcnn_support_api_v1.15.json", "Faster R-CNN"),
-        ("automl_efficientdet.json", "EfficientDet"),
+        ("ssd_toolbox_detection_output.json", "mbox_loc_final' is no node"),
         ("ssd_v2_support.json", "this is no SSD"),
         ("yolo_v2.json", "425 channels"),
         ("yolo_v3.json", "'detector/yolo-v3/Reshape' is no node"),
