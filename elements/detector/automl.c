@@ -50,7 +50,8 @@ mop_replace_automl (MopBuilder *b)
     mop_refuse (b, "this is no EfficientDet of AutoML, or it was cut: it needs one image, the node "
                    "'concat' and the output 'detections'");
   else if (mop_size_of (rows, 0) != mop_size_of (inputs.at[0]->outputs, 0))
-    mop_refuse (b, "the model was exported for a batch of %" G_GINT64_FORMAT, mop_size_of (rows, 0));
+    mop_refuse (b, "the model was exported for a batch of %" G_GINT64_FORMAT,
+                mop_size_of (rows, 0));
   if (mop_builder_failed (b))
     return;
 

@@ -37,10 +37,10 @@ static const struct
   YOLO ("TFYOLOV3", classes, 9, "10,13,16,30,33,23,30,61,62,45,59,119,116,90,156,198,373,326",     \
         "\"masks\":[[6,7,8],[3,4,5],[0,1,2]],\"entry_points\":[\"detector/yolo-v3/Reshape\","      \
         "\"detector/yolo-v3/Reshape_4\",\"detector/yolo-v3/Reshape_8\"]")
-#define TOOLBOX(priors) \
-  "[{\"id\":\"SSDToolboxDetectionOutput\",\"custom_attributes\":{\"keep_top_k\":200," \
-  "\"code_type\":\"CENTER_SIZE\",\"confidence_threshold\":0.01,\"nms_threshold\":0.45}," \
-  "\"instances\":{\"start_points\":[\"SSD/concat_reshape_softmax/mbox_loc_final\"," \
+#define TOOLBOX(priors)                                                                            \
+  "[{\"id\":\"SSDToolboxDetectionOutput\",\"custom_attributes\":{\"keep_top_k\":200,"              \
+  "\"code_type\":\"CENTER_SIZE\",\"confidence_threshold\":0.01,\"nms_threshold\":0.45},"           \
+  "\"instances\":{\"start_points\":[\"SSD/concat_reshape_softmax/mbox_loc_final\","                \
   "\"SSD/concat_reshape_softmax/mbox_conf_final\",\"SSD/" priors "\"]}}]"
 #define SSD ENTRY ("ObjectDetectionAPISSDPostprocessorReplacement", "")
 #define TWO_STAGES ENTRY ("ObjectDetectionAPIProposalReplacement", "")

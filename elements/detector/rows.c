@@ -147,7 +147,8 @@ choose (MopBuilder *b, MopValue *boxes, MopValue *scores, const MopSuppression *
                                  mop_full (b, spare, scores->dtype, MIN (how->score_threshold, 0)));
   MopValue *all_boxes =
       mop_gather_nd (b, boxes, mop_take (b, places, MOP_VECTOR (b, IMAGE, BOX), 1), 0);
-  MopValue *best = rank_by_image (b, column (b, places, IMAGE), column (b, scored, SCORE), all_boxes, batch, how);
+  MopValue *best = rank_by_image (b, column (b, places, IMAGE), column (b, scored, SCORE),
+                                  all_boxes, batch, how);
   MopValue *order = mop_sibling (b, best, 1), *fixed = MOP_VECTOR (b, batch, how->total);
 
   return (MopFound){

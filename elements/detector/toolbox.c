@@ -11,7 +11,8 @@ mop_replace_toolbox (MopBuilder *b, const MopDetectorConfig *config)
   for (guint i = 0; i < G_N_ELEMENTS (operands); i++)
     if (!(operands[i] = mop_find_named (mop_builder_get_graph (b), config->points[i])))
       {
-        mop_fail (b, "the config's start point '%s' is no node of the model", config->points[i]);
+        mop_fail (b, "the config's start point '%s' is missing; name all three in `output`",
+                  config->points[i]);
         return;
       }
 

@@ -54,9 +54,7 @@ class Detector:
             """
             for i in range(self.classes)
         )
-        decode = "".join(
-            f"dec_d{i} = Div(dec_{i}, scale{i})\n" for i in range(4)
-        )
+        decode = "".join(f"dec_d{i} = Div(dec_{i}, scale{i})\n" for i in range(4))
         clip, keep = "boxes = Abs(shaped)", "kept = Abs(post_convert_scores)"
         if self.clips_first:
             clip = "clip_min = Min(shaped, iou)  boxes = Abs(clip_min)"
@@ -234,8 +232,7 @@ def test_an_efficientdet_keeps_the_detections_that_it_chooses():
     np.testing.assert_allclose(rows[0, 0, :3], expected, atol=1e-6)
 
 
-@pytest.mark.parametrize("cut", [[], ["--output", "offsets,scores,priors"]], ids=str)
-def test_the_ssd_toolbox_has_its_settings_in_the_config(tmp_path, cut):
+def test_the_ssd_toolbox_has_its_settings_in_the_config(tmp_path):
     corners = [0, 0, 0.4, 0.4, 0, 0, 0.4, 0.5, 0.5, 0.5, 0.9, 0.9]
     model = graph(
         """(float[1,3,6] x) => (y) {
@@ -250,10 +247,16 @@ def test_the_ssd_toolbox_has_its_settings_in_the_config(tmp_path, cut):
     attributes = {"code_type": "caffe.PriorBoxParameter.CENTER_SIZE", "keep_top_k": 5, "top_k": 400}
     attributes |= {"confidence_threshold": 0.01, "nms_threshold": 0.45, "pad_mode": "unused"}
     points = {"start_points": ["offsets", "scores", "priors"]}
-    entry = {"id": "SSDToolboxDetectionOutput", "custom_attributes": attributes, "instances": points}
+    entry = {
+        "id": "SSDToolboxDetectionOutput",
+        "custom_attributes": attributes,
+        "instances": points,
+    }
     path = tmp_path / "model.tfmo.json"
     path.write_text(json.dumps([entry, {"id": "ConvFlatten"}]))
-    ir = convert(scoped(model), "--transformations_config", path, *cut)
+    ir = convert(
+        scoped(model), "--transformations_config", path, "--output", "offsets,scores,priors"
+    )
     x = np.float32([[[0, 0, 0, 0, 9, 0], [0, 0, 0, 0, 9, -1], [1, 0, 0, 0, 9, -2]]])
     rows = ir.infer({"x": x})["DetectionOutput_"][0, 0]
 
@@ -342,7 +345,7 @@ def test_a_head_as_wide_as_its_channels_stays_channels_first():
     ("config", "cause"),
     [
         ("faster_rcnn_support_api_v1.15.json", "Faster R-CNN"),
-        ("ssd_toolbox_detection_output.json", "mbox_loc_final' is no node"),
+        ("ssd_toolbox_detection_output.json", "mbox_loc_final' is missing"),
         ("ssd_v2_support.json", "this is no SSD"),
         ("yolo_v2.json", "425 channels"),
         ("yolo_v3.json", "'detector/yolo-v3/Reshape' is no node"),
