@@ -96,7 +96,7 @@ mop_detector_transform (MopDetector *self, MopGraph *graph, GError **error)
     mop_replace_yolo (b, self->wanted);
   if (!mop_builder_finish (b, error))
     return FALSE;
-  if (self->pipeline_config && how.total > 0)
+  if (self->pipeline_config && how.per_class > 0)
     compare_pipeline_config (self, &how);
   return TRUE;
 }

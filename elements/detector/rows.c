@@ -174,7 +174,8 @@ detect_all (MopBuilder *b, MopValue *boxes, MopValue *scores, const MopSuppressi
 
   const MopFound found = choose (b, boxes, scores, how);
 
-  return list_found (b, &found, how->score_threshold);
+  /* The releases that clip last take a negative score for a box that they have dropped. */
+  return list_found (b, &found, how->clipping == MOP_CLIPS_LAST ? 0 : MIN (how->score_threshold, 0));
 }
 
 static void

@@ -65,21 +65,18 @@ clips_before (const MopNode *suppression)
   return FALSE;
 }
 
-static void
+/* Whether the model suppresses boxes as DetectionOutput does. */
+static gboolean
 read_settings (MopBuilder *b, gint64 n_classes, MopSuppression *how)
 {
   const MopNode *first = mop_read_suppression (b, SUPPRESSING, "FilterGreaterThan", n_classes, how);
+  g_autoptr (GError) other_kind = mop_builder_steal_error (b);
 
-  if (!first)
-    return;
   if (!read_total (mop_builder_get_graph (b), &how->total))
     mop_refuse (b, "the model's limit on all detections is not a constant");
-  if (n_classes == 1)
-    how->total = MIN (how->total, how->per_class);
-  how->clipping = clips_before (first) ? MOP_CLIPS_FIRST : MOP_CLIPS_LAST;
-  /* Those releases mark what they drop with a negative score. */
-  if (how->clipping == MOP_CLIPS_LAST)
-    how->score_threshold = MAX (how->score_threshold, 0);
+  if (first)
+    how->clipping = clips_before (first) ? MOP_CLIPS_FIRST : MOP_CLIPS_LAST;
+  return first != NULL;
 }
 
 /* Puts constants in place of the many layers that make the anchors. */
@@ -92,33 +89,69 @@ fix_anchors (MopBuilder *b)
         mop_set_input (b, node, i, mop_materialize (b, mop_input (node, i)));
 }
 
+static MopValue *
+with_x_first (MopBuilder *b, MopValue *boxes, gint64 batch, gint64 n_boxes)
+{
+  boxes = mop_reshape (b, boxes, MOP_VECTOR (b, batch, n_boxes, 4), FALSE);
+  return mop_take (b, boxes, MOP_VECTOR (b, 1, 0, 3, 2), 2);
+}
+
+static MopValue *
+need_output (MopBuilder *b, const char *name)
+{
+  const MopNode *result = mop_find_port (mop_graph_get_results (mop_builder_get_graph (b)), name);
+
+  return result ? mop_input (result, 0)
+                : mop_refuse (b, "this SSD keeps its own suppression, so it needs the output '%s'",
+                              name);
+}
+
+/* The model's own outputs. Their labels start at 1, background or not. */
+static MopFound
+take_outputs (MopBuilder *b, gint64 batch, gint64 n_labels, const MopSuppression *how)
+{
+  MopValue *shape = MOP_VECTOR (b, batch, how->total);
+  MopValue *boxes = with_x_first (b, need_output (b, "detection_boxes"), batch, how->total);
+  MopValue *scores = mop_reshape (b, need_output (b, "detection_scores"), shape, FALSE);
+  MopValue *labels = mop_reshape (b, need_output (b, "detection_classes"), shape, FALSE);
+
+  return (MopFound){ boxes, scores, mop_affine (b, labels, 1, how->has_background - 1), n_labels };
+}
+
 void
 mop_replace_ssd (MopBuilder *b, MopSuppression *how)
 {
+  const MopStrings names = MOP_STRINGS ("detection_boxes:0", "detection_boxes");
   MopGraph *graph = mop_builder_get_graph (b);
-  MopValue *scores = find_scores (graph, &how->has_background);
-  MopValue *boxes = find_boxes (graph);
+  MopValue *scores = find_scores (graph, &how->has_background), *boxes = find_boxes (graph);
 
-  if (!scores || !boxes || mop_size_of (scores, 2) <= how->has_background)
+  if (!scores || !boxes || mop_rank (scores) != 3 || mop_size_of (scores, 2) <= how->has_background)
     {
       mop_refuse (b, "this is no SSD of the Object Detection API, or it was cut: the scope "
                      "'Postprocessor' with its scores and box decoding is missing");
       return;
     }
-  read_settings (b, mop_size_of (scores, 2) - how->has_background, how);
+
+  gint64 n_labels = mop_size_of (scores, 2);
+  gboolean is_plain = read_settings (b, n_labels - how->has_background, how);
+
+  if (!mop_builder_failed (b))
+    mop_settle_image (b);
   if (mop_builder_failed (b))
     return;
 
-  mop_settle_image (b);
-  if (mop_rank (scores) != 3 || !mop_shape_is_static (scores->shape))
-    mop_refuse (b, "the scores are %s, so the number of boxes is not known",
-                mop_type_text (b, scores));
-  if (mop_builder_failed (b))
-    return;
+  gint64 batch = mop_size_of (mop_graph_get_parameters (graph).at[0]->outputs, 0);
 
   fix_anchors (b);
   mop_builder_set_origin (b, "DetectionOutput", NULL);
-  boxes = mop_reshape (b, mop_take (b, boxes, MOP_VECTOR (b, 1, 0, 3, 2), 1),
-                       MOP_VECTOR (b, mop_size_of (scores, 0), mop_size_of (scores, 1), 4), FALSE);
-  mop_end_with_rows (b, boxes, scores, how, MOP_STRINGS ("detection_boxes:0", "detection_boxes"));
+  if (is_plain && mop_shape_is_static (scores->shape))
+    {
+      boxes = with_x_first (b, boxes, batch, mop_size_of (scores, 1));
+      mop_end_with_rows (b, boxes, scores, how, names);
+      return;
+    }
+
+  const MopFound found = take_outputs (b, batch, n_labels, how);
+
+  mop_end_with_found (b, &found, names);
 }
