@@ -54,11 +54,16 @@ check_assumptions (MopBuilder *b, const GPtrArray *assumptions)
   mop_builder_set_origin (b, "converted_for_other_input_sizes", NULL);
   if (results.n > 0 && (hold = join_assumptions (b, assumptions)))
     {
-      MopNode *result = results.at[results.n - 1];
-      MopValue *list = mop_full (b, mop_cast (b, hold, MOP_I64), MOP_BOOLEAN, TRUE);
-      MopValue *y = mop_input (result, 0);
+      MopNode *user = results.at[results.n - 1];
 
-      mop_set_input (b, result, 0, mop_select (b, mop_as_scalar (b, list), y, y));
+      /* Programs recognize a detector by its last layer. */
+      if (mop_value_is (mop_input (user, 0), MOP_OP_DetectionOutput))
+        user = mop_input (user, 0)->node;
+
+      MopValue *list = mop_full (b, mop_cast (b, hold, MOP_I64), MOP_BOOLEAN, TRUE);
+      MopValue *y = mop_input (user, 0);
+
+      mop_set_input (b, user, 0, mop_select (b, mop_as_scalar (b, list), y, y));
     }
   for (guint i = 0; i < assumptions->len; i++)
     mop_remove (b, assumptions->pdata[i]);

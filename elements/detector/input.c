@@ -72,6 +72,19 @@ close_sizes (MopBuilder *b, MopNode *input, gint64 height, gint64 width)
   mop_reinfer (b);
 }
 
+/* Passes see through a Squeeze, and so fold what precedes the loop into the first filter. */
+static void
+squeeze_only_image (MopBuilder *b, MopValue *batch)
+{
+  for (const MopUse *use = batch->uses; use; use = use->next)
+    if (use->user->op == MOP_OP_Gather && mop_rank (batch) == 4 && mop_size_of (batch, 0) == 1
+        && mop_shape_equal (use->user->outputs->shape, mop_shape_slice (batch->shape, 1, 4)))
+      {
+        mop_replace (b, use->user->outputs, mop_drop_axes (b, batch, MOP_INTS (0)));
+        return;
+      }
+}
+
 /* The slices of a loop that runs once are its outputs. */
 static void
 inline_single_round (MopBuilder *b, MopNode *loop)
@@ -91,6 +104,8 @@ inline_single_round (MopBuilder *b, MopNode *loop)
   for (guint i = 2; i < loop->n_inputs; i++)
     arguments[i - 1] = mop_input (loop, i);
   mop_inline (b, body, arguments, results);
+  for (guint i = 2; i < loop->n_inputs; i++)
+    squeeze_only_image (b, mop_input (loop, i));
   mop_replace_outputs (b, loop, results + 1);
 }
 

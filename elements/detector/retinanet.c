@@ -42,7 +42,7 @@ mop_replace_retinanet (MopBuilder *b, MopSuppression *how)
   MopValue *image = inputs.at[0]->outputs;
   MopStrings names = mop_port_names (mop_graph_get_results (graph).at[0]);
 
-  mop_builder_set_origin (b, "DetectionOutput", NULL);
+  mop_builder_set_origin (b, "detections", NULL);
 
   MopValue *sizes = mop_cast (b, mop_sizes (b, image, MOP_INTS (2, 1, 2, 1)), boxes->dtype);
 

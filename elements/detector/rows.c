@@ -175,7 +175,8 @@ detect_all (MopBuilder *b, MopValue *boxes, MopValue *scores, const MopSuppressi
   const MopFound found = choose (b, boxes, scores, how);
 
   /* The releases that clip last take a negative score for a box that they have dropped. */
-  return list_found (b, &found, how->clipping == MOP_CLIPS_LAST ? 0 : MIN (how->score_threshold, 0));
+  return list_found (b, &found,
+                     how->clipping == MOP_CLIPS_LAST ? 0 : MIN (how->score_threshold, 0));
 }
 
 static void
@@ -186,6 +187,10 @@ end_with (MopBuilder *b, MopValue *rows, MopStrings names)
   for (guint i = 0; i < names.n; i++)
     all[i] = names.at[i];
   all[names.n] = "DetectionOutput";
+  /* The layer has that name too, which the first node of an origin gets. */
+  mop_builder_set_origin (b, all[names.n], NULL);
+  if (!mop_builder_failed (b))
+    rows = mop_rebuild_with_input (b, rows->node, 0, mop_input (rows->node, 0));
   mop_replace_results (b, &rows, &(MopStrings){ all, names.n + 1 }, 1);
 }
 

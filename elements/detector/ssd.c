@@ -42,7 +42,7 @@ find_scores (MopGraph *graph, gboolean *has_background)
 static gboolean
 read_total (MopGraph *graph, gint64 *total)
 {
-  g_autoptr (GPtrArray) ranges = mop_find_in_scope (graph, MOP_OP_Range, SUPPRESSING "range");
+  g_autoptr (GPtrArray) ranges = mop_find_in_scope (graph, MOP_OP_Range, "NonMaxSuppression/range");
 
   for (guint i = ranges->len; i-- > 0;)
     if (mop_read_limit (mop_input (ranges->pdata[i], 1), total))
@@ -143,7 +143,7 @@ mop_replace_ssd (MopBuilder *b, MopSuppression *how)
   gint64 batch = mop_size_of (mop_graph_get_parameters (graph).at[0]->outputs, 0);
 
   fix_anchors (b);
-  mop_builder_set_origin (b, "DetectionOutput", NULL);
+  mop_builder_set_origin (b, "detections", NULL);
   if (is_plain && mop_shape_is_static (scores->shape))
     {
       boxes = with_x_first (b, boxes, batch, mop_size_of (scores, 1));

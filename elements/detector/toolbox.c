@@ -16,7 +16,7 @@ mop_replace_toolbox (MopBuilder *b, const MopDetectorConfig *config)
         return;
       }
 
-  mop_builder_set_origin (b, "DetectionOutput_", NULL);
+  mop_builder_set_origin (b, "detections", NULL);
   attrs.keep_top_k = MOP_INTS (config->keep_top_k);
 
   MopValue *flat = MOP_VECTOR (b, 0, -1);
@@ -25,6 +25,7 @@ mop_replace_toolbox (MopBuilder *b, const MopDetectorConfig *config)
   operands[0] = mop_reshape (b, operands[0], flat, TRUE);
   operands[1] = mop_reshape (b, operands[1], flat, TRUE);
   operands[2] = mop_reshape (b, operands[2], planes, FALSE);
+  mop_builder_set_origin (b, "DetectionOutput_", NULL);
 
   MopValue *rows = mop_build (b, MOP_OP_DetectionOutput, operands, G_N_ELEMENTS (operands), &attrs);
 

@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 
-from harness import convert, graph, refusal
+from harness import convert, graph, reference, refusal
 
 SSD = ("--transformations_config", "gone/ssd_v2_support.json")
 SIDE, BOXES, ROWS, IOU = 8, 300, 12, 0.4
@@ -158,12 +158,44 @@ def test_an_ssd_gives_the_detections_of_its_source(batch, settings):
 
     assert rows.shape == (1, 1, batch * ROWS, 7)
     assert "Interpolate" not in ir.layers
+    last = ir.model.output(0).node.input_value(0).node
+    assert (last.get_type_name(), last.friendly_name) == ("DetectionOutput", "DetectionOutput")
     is_static = detector.clips_first and detector.per_class == ROWS
     assert ir.layers["NonMaxSuppression"] == (0 if is_static else 1)
     for i, image in enumerate(images):
         own = rows[0, 0, (rows[0, 0, :, 0] == i) & (rows[0, 0, :, 2] > 0), 1:]
         expected = np.reshape(detector.detect(image), (-1, 6))
         np.testing.assert_allclose(own[np.argsort(-own[:, 1])], expected, atol=1e-4)
+
+
+def test_an_ssd_keeps_a_suppression_of_another_kind():
+    """Here one suppression serves all classes, and the outputs are those of the API."""
+    model = Detector(background=False).model()
+    del model.graph.output[:]
+    kept = [node for node in model.graph.node if node.op_type not in ("Gather", "Range")]
+    ending = graph(
+        """(float[1,300,4] boxes, float[1,300,3] kept, int64[K,3] nms_0) =>
+           (detection_boxes, detection_scores, detection_classes) {
+            best = Gather(nms_0, first_rows)  places = Gather<axis=1>(best, last_column)
+            detection_boxes = Gather<axis=1>(boxes, places)
+            top = Gather<axis=2>(kept, first_class)  detection_scores = Gather<axis=1>(top, places)
+            detection_classes = Ceil(detection_scores)
+        }""",
+        first_rows=[0, 1],
+        last_column=2,
+        first_class=0,
+    )
+    del model.graph.node[:]
+    for part in "node", "initializer", "output":
+        getattr(model.graph, part).extend(kept * (part == "node") + [*getattr(ending.graph, part)])
+    inputs = {"image": np.full((1, SIDE, SIDE, 3), 200, np.uint8)}
+    source = reference(model, inputs)
+    rows = convert(model, *SSD).infer(inputs)["detection_boxes"][0, 0]
+
+    assert rows[:, :2].tolist() == [[0, 0], [0, 0]]
+    np.testing.assert_allclose(rows[:, 2], source["detection_scores"][0], atol=1e-5)
+    boxes = source["detection_boxes"][0][:, [1, 0, 3, 2]].clip(0, 1)
+    np.testing.assert_allclose(rows[:, 3:], boxes, atol=1e-4)
 
 
 def test_an_ssd_still_resizes_images_of_another_size():
