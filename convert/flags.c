@@ -125,7 +125,7 @@ const MopFlag mop_flags[] = {
   { "tensorboard_logdir", "DIR", REFUSED, "draw the graph with mop-launch and dotsink" },
   { "nd_prefix_name", "NAME", REFUSED, MERGE_THE_ARRAYS },
   { "pretrained_model_name", "NAME", REFUSED, MERGE_THE_ARRAYS },
-  { "save_params_from_nd", SWITCH, REFUSED, "Mop writes only the IR" },
+  { "save_params_from_nd", SWITCH, REFUSED, "Mop does not write MXNet files" },
   { "example_input", "X", REFUSED, "save the model with torch.export.save() and convert the .pt2 file" },
   { NULL },
 };

@@ -229,7 +229,8 @@ append_parser (GString *line, MopArguments *arguments, GError **error)
   g_autofree char *kind = g_strconcat (framework ? framework : "", "parse", NULL);
 
   if (mop_element_find_kind (kind) == G_TYPE_INVALID)
-    return mop_misuse (error, "--framework %s is not supported; export the model to ONNX",
+    return mop_misuse (error,
+                       "--framework %s is not supported; leave it out, or export the model to ONNX",
                        framework);
   if (!append_element (line, kind, arguments, MOP_FLAG_PARSE, error)
       || !append_format_options (line, kind, mop_argument (arguments, "format_options"), error))

@@ -168,7 +168,7 @@ mop_op_translator_register (MopOpTranslator *self, const char *format, const cha
   const MopFormat *found = mop_format_find (format);
 
   if (!found || !found->tables)
-    return mop_misuse (error, "'%s' is no format that has translators", format);
+    return mop_misuse (error, "'%s' is not a format that has translators", format);
   if (!MOP_OP_TRANSLATOR_GET_CLASS (self)->translate)
     return mop_misuse (error, "%s does not implement 'translate'", G_OBJECT_TYPE_NAME (self));
 

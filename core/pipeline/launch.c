@@ -163,10 +163,11 @@ static gboolean
 read_filter (Parser *p, End *end, const char *type)
 {
   if (!mop_pad_types_parse (type))
-    return fail (p, end->at,
-                 "'%s' is no element, and none of the types model/file, graph/front, graph/middle, "
-                 "graph/back and graph/onnx",
-                 type);
+    return fail (
+        p, end->at,
+        "'%s' is neither an element nor one of the types model/file, graph/front, graph/middle, "
+        "graph/back and graph/onnx",
+        type);
   end->element = mop_element_make ("capsfilter", &p->error);
   return blame (p, end->at,
                 end->element
@@ -236,7 +237,8 @@ resolve (Parser *p, End *end, gboolean is_linked)
   if (g_set_object (&end->element, mop_pipeline_get_by_name (p->pipeline, end->name)))
     return is_linked || fail (p, end->at, "'%s.' is linked to nothing", end->name);
   if (!is_linked && end->pad)
-    return fail (p, end->at, "'%s.%s' is no element; a path goes in location=, quoted if need be",
+    return fail (p, end->at,
+                 "'%s.%s' is not an element; a path goes in location=, quoted if need be",
                  end->name, end->pad);
 
   for (guint i = 0; i < elements->len; i++)

@@ -18,7 +18,7 @@ keep (MopBuilder *b, const MopMatch *m)
 
   g_autoptr (MopTensor) stored = mop_tensor_transpose (w->tensor, MOP_INTS (1, 0));
   if (!mop_tensor_is_scattered (w->tensor) || !stored || mop_tensor_is_scattered (stored))
-    return mop_decline (m, "the other way round is no faster to read");
+    return mop_decline (m, "the transpose is no faster to read");
   return mop_matmul (b, mop_bound (m, "x"), mop_const (b, stored), attrs->transpose_a, FALSE);
 }
 

@@ -12,7 +12,7 @@ find_head (MopBuilder *b, const char *entry_point, const MopNode **namesake)
 
   if (!entry)
     {
-      mop_fail (b, "the config's entry point '%s' is no node of the model", entry_point);
+      mop_fail (b, "the config's entry point '%s' is not a node of the model", entry_point);
       return NULL;
     }
   while (before->node->n_inputs > 0 && g_strcmp0 (before->node->origin.name, entry_point) == 0)

@@ -84,7 +84,7 @@ use_integers (MopBuilder *b, const MopMatch *m)
     return mop_decline (m, "they are not unsigned bytes with one zero point, and signed weights");
   /* With one channel in a group, the ones would cost as much as the whole in floats. */
   if (layer->op == MOP_OP_MatMul ? mop_rank (w) != 2 : mop_size_of (w, 1) == 1 || !weights->tensor)
-    return mop_decline (m, "the weights are no matrix, or a filter of one channel");
+    return mop_decline (m, "the weights are not a matrix, or are a filter of one channel");
   w = mop_reshape (b, w, mop_materialize (b, mop_shape (b, weights)), FALSE);
 
   MopValue *doubled =

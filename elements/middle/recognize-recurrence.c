@@ -404,7 +404,7 @@ replace_loop (MopBuilder *b, const MopMatch *m)
   while (cell.n_carried <= 2 && cell.h_index < cell.n_carried && !match_cell (&cell))
     cell.h_index++;
   if (cell.n_carried > 2 || cell.h_index == cell.n_carried)
-    return mop_decline (m, "the body is no plain recurrent cell");
+    return mop_decline (m, "the body is not a plain recurrent cell");
 
   built = build (b, &cell, *n_turns);
   for (guint i = 0; i < loop->n_outputs; i++)

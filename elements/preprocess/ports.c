@@ -146,7 +146,7 @@ per_channel (MopBuilder *b, const Port *port, const MopValue *x, const char *wha
                      what, numbers.n, port->name, port->type, port->layout);
   if (axis == NO_AXIS)
     return mop_fail (b,
-                     "the %s has %u values, and '%s', %s, has no evident axis of that many "
+                     "the %s has %u values, and '%s', %s, has no obvious axis of that many "
                      "channels; give its `layout`",
                      what, numbers.n, port->name, port->type);
 
@@ -298,7 +298,8 @@ redeclare_as_frames (MopBuilder *b, MopNode *parameter, const Port *port,
   MopDim image[4];
 
   if (!find_image_axes (mop_shape_of_buffer (&port->shape), port->layout, order))
-    return mop_fail (b, "'%s', %s, is no evident image; give its `layout`", port->name, port->type);
+    return mop_fail (b, "'%s', %s, is not clearly an image; give its `layout`", port->name,
+                     port->type);
   for (guint i = 0; i < 4; i++)
     {
       image[i] = order[i] < missing ? mop_dim (1) : port->shape.dims[order[i] - missing];
@@ -314,7 +315,7 @@ redeclare_as_frames (MopBuilder *b, MopNode *parameter, const Port *port,
                         port->name, port->type);
   if (dtype == MOP_I8)
     mop_refuse (b,
-                "'%s' takes signed bytes, which are no pixels; cut the model after they are "
+                "'%s' takes signed bytes, which are not pixels; cut the model after they are "
                 "dequantized, with `input`",
                 port->name);
   if (!mop_dtype_is_float (dtype))

@@ -106,7 +106,7 @@ mop_decoder_init (MopDecoder *self, MopBuilder *b)
         g_array_append_val (self->caches, cache);
       }
   if (self->caches->len == 0 || self->caches->len == results.n)
-    mop_refuse (b, "this is no decoder with a cache, which has outputs that are inputs of shape "
+    mop_refuse (b, "this is not a decoder with a cache, which has outputs that are inputs of shape "
                    "[batch, heads, length, size] with new keys or values appended, and one more; "
                    "export it with past key values");
   if (!self->ids || !self->attended)

@@ -24,7 +24,7 @@ mop_hf_begin (MopHfModel *m)
                                       "a model may have %d layers, and heads of %d features",
                                       MOP_HF_MAX_LAYERS, MAX_HEAD_SIZE));
   if (m->n_heads % m->n_kv_heads != 0)
-    mop_fail (m->b, MOP_HF_CONFIG ": num_attention_heads is no multiple of num_key_value_heads");
+    mop_fail (m->b, MOP_HF_CONFIG ": num_attention_heads is not a multiple of num_key_value_heads");
 }
 
 MopValue *

@@ -54,7 +54,7 @@ read_header (MopSafetensors *self, MopStorage *storage, guint64 *end, GError **e
   size = GUINT64_FROM_LE (size);
   if (size > mop_storage_get_size (storage) - LENGTH_SIZE)
     {
-      fail (error, MOP_ERROR_INVALID, "this is no safetensors file, or it is cut short");
+      fail (error, MOP_ERROR_INVALID, "this is not a safetensors file, or it is cut short");
       return NULL;
     }
   if ((self->headers_size += size) > MAX_HEADER_SIZE)

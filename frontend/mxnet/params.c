@@ -92,7 +92,7 @@ take_dtype (Cursor *self, Header *header)
   gint32 number = (gint32)take (self, 4, "an element type");
 
   if (!mop_mxnet_dtype_from_number (number, &header->dtype))
-    fail_at (self, self->offset - 4, "%d is no element type", number);
+    fail_at (self, self->offset - 4, "%d is not an element type", number);
 }
 
 static MopInts
@@ -160,7 +160,7 @@ take_array (Cursor *self)
   if (magic == MAGIC_STORAGE_KINDS || magic == MAGIC_NUMPY_SHAPES)
     kind = take (self, 4, "an array");
   if (kind > CSR)
-    fail_at (self, self->offset - 4, "%u is no kind of storage", kind);
+    fail_at (self, self->offset - 4, "%u is not a kind of storage", kind);
   else if (kind != DENSE)
     take_shape (self, &stored);
 

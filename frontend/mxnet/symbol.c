@@ -239,7 +239,7 @@ add_operator (Reader *self, const char *name, const char *op, const MopJsonValue
 
   for (guint i = 0; i < n; i++)
     if (!(node->inputs[i] = resolve (self, &inputs->items[i])))
-      return FAIL (self, "input %u of node '%s' is no output of a node before it", i, name);
+      return FAIL (self, "input %u of node '%s' is not an output of a node before it", i, name);
   for (guint i = n; i < node->n_inputs; i++)
     node->inputs[i] = add_variable (
         self, mop_raw_printf (self->model, "%s_moving_%s", name, i == n ? "mean" : "var"), NULL);
@@ -283,7 +283,7 @@ read_graph (Reader *self, const MopJsonValue *root)
       MopRawTensor *tensor = resolve (self, &heads->items[i]);
 
       if (!tensor)
-        return FAIL (self, "head %u is no output of a node", i);
+        return FAIL (self, "head %u is not an output of a node", i);
       mop_raw_add_output (self->graph, tensor);
     }
   mop_mxnet_add_inputs (self->graph, self->unbound);

@@ -109,7 +109,7 @@ read_external (MopOnnxReader *reader, const Mop__Onnx__Tensor *tensor, MopDType 
     return fail (error, MOP_ERROR_INVALID, "its data is external, but has no location");
   if (!get_number (tensor, "offset", &offset) || !get_number (tensor, "length", &length))
     return fail (error, MOP_ERROR_INVALID,
-                 "the offset or length of its external data is no number");
+                 "the offset or length of its external data is not a number");
   if (!mop_tensor_check_shape (dtype, shape, &count, error))
     return NULL;
   if (length == 0)

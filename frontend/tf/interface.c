@@ -199,7 +199,7 @@ add_port (MopTfReader *reader, const Mop__Tf__PortEntry *entry, gboolean is_inpu
   if (!tensor)
     {
       g_set_error (error, MOP_ERROR, MOP_ERROR_UNSUPPORTED,
-                   "'%s' of the signature is no dense tensor of the graph", names[0]);
+                   "'%s' of the signature is not a dense tensor of the graph", names[0]);
       return FALSE;
     }
   names[1] = tensor->name;

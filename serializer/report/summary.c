@@ -107,9 +107,8 @@ summarize_as_text (MopGraph *graph, const MopCost *cost, const GArray *ops)
   append_figure (out, "Multiply-adds:", cost->multiply_adds, "");
   append_figure (out, "FLOPs:", cost->flops, "");
   if (cost->inexact)
-    g_string_append (
-        out,
-        "  at least: dynamic sizes count as their least and bodies once; see parse input-shape\n");
+    g_string_append (out, "  at least: dynamic dimensions count at their minimum, and bodies once; "
+                          "see parse input-shape\n");
   if (mop_graph_get_provenance (graph)->slowed_layers > 0)
     g_string_append_printf (out, "Faster with back target=vnni: %u int8 layers\n",
                             mop_graph_get_provenance (graph)->slowed_layers);

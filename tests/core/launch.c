@@ -117,7 +117,7 @@ test_faults (void)
       "column 9: filesrc has no property 'loaction'; did you mean 'location'?" },
     { "filesrc location=\"x", "column 18: this quote is never closed" },
     { "filesrc location= ! fakesink", "column 9: 'location' has no value" },
-    { "filesrc location=my net.onnx", "column 21: 'net.onnx' is no element; a path goes in*" },
+    { "filesrc location=my net.onnx", "column 21: 'net.onnx' is not an element; a path goes in*" },
     { "location=x", "column 1: 'location=x' must follow the element*" },
     { "queue threads=many", "column 7: 'threads' of queue takes a whole number from 0 to 256*" },
     { "appsrc caps=graph", "column 8: *one of model/file, graph/front, *, not 'graph'" },
@@ -130,7 +130,7 @@ test_faults (void)
     { "queue ! appsrc", "column 9: appsrc0 has no input to link" },
     { "appsrc name=a ! fakesink a. ! fakesink", "column 31: *branch with a tee" },
     { "tee name=t ! queue ! t.", "column 22: *would close a loop" },
-    { "appsrc ! graph/final", "column 10: 'graph/final' is no element*" },
+    { "appsrc ! graph/final", "column 10: 'graph/final' is neither an element*" },
     { "filesrc ! queue ! appsink",
       "column 19: cannot link queue0, which gives model/file, to appsink0, which takes graph; put "
       "'parse' between them" },

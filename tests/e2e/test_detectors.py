@@ -380,7 +380,7 @@ def test_a_head_as_wide_as_its_channels_stays_channels_first():
         ("ssd_toolbox_detection_output.json", "mbox_loc_final' is missing"),
         ("ssd_v2_support.json", "this is no SSD"),
         ("yolo_v2.json", "425 channels"),
-        ("yolo_v3.json", "'detector/yolo-v3/Reshape' is no node"),
+        ("yolo_v3.json", "'detector/yolo-v3/Reshape' is not a node"),
         ("mine.json", "mine.json"),
     ],
 )

@@ -154,7 +154,7 @@ def test_spellings_give_the_same_ir(tmp_path):
         (symbol_file().replace('"x",', '"x"'), None, r"net-symbol.json: line 6, column \d+: "),
         ('{"nodes": ' + "[" * 10000, None, "nest 100 deep"),
         ('{"nodes": [1], "heads": []}', None, "node 0 lacks"),
-        (symbol_file().replace("  9,", "  10,"), None, "head 0 is no output"),
+        (symbol_file().replace("  9,", "  10,"), None, "head 0 is not an output"),
         (symbol_file().replace("_MulScalar", "Frob"), None, "Frob"),
         (symbol_file().replace("lr_mult", "flavour"), None, "'flavour' is not supported"),
         (None, params_file(PARAMS)[:70], r"within an array's elements \(at byte 64\)"),

@@ -124,7 +124,7 @@ def test_external_data_through_the_links_of_a_download_cache(tmp_path):
         ("../outside", {}, "folder"),
         ("absent", {}, "absent"),
         ("weights", {"offset": 4}, "weights"),
-        ("weights", {"offset": "-1"}, "no number"),
+        ("weights", {"offset": "-1"}, "not a number"),
         ("weights", {"length": 8}, "8"),
     ],
 )

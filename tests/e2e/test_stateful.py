@@ -118,7 +118,7 @@ def test_a_mask_that_paged_attention_would_ignore_is_refused(model):
 
 
 def test_other_models_are_refused():
-    assert "no decoder" in refusal(graph("(float[2] x) => (y) { y = Relu(x) }"), "--stateful")
+    assert "not a decoder" in refusal(graph("(float[2] x) => (y) { y = Relu(x) }"), "--stateful")
 
 
 def test_a_folder_of_ir_is_compressed_with_its_other_files():

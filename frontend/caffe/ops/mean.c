@@ -29,7 +29,7 @@ translate_mean (MopBuilder *b, MopCall *call)
   gint64 offsets[2];
 
   if (mop_rank (image) < 3)
-    return mop_fail (b, "the mean file holds %s, which is no image", mop_type_text (b, image));
+    return mop_fail (b, "the mean file holds %s, which is not an image", mop_type_text (b, image));
   for (gint axis = -2; axis < 0; axis++)
     offsets[axis + 2] = (mop_size_of (image, axis) - mop_need_size (b, x, axis)) / 2;
   get_mean_offsets (call, offsets);

@@ -52,7 +52,7 @@ parse_input (char *text, MopInputWish *wish, GError **error)
   wish->has_shape = shape != NULL;
   wish->has_dtype = dtype != NULL;
   if (dtype && !mop_dtype_from_name (dtype, &wish->dtype))
-    return mop_misuse (error, "'%s' is no element type; try f32, f16, i64, i32, u8 or boolean",
+    return mop_misuse (error, "'%s' is not an element type; try f32, f16, i64, i32, u8 or boolean",
                        dtype);
   return !shape || parse_shape (shape, &wish->shape, error);
 }
@@ -95,7 +95,7 @@ parse_shapes (const char *list, GArray **shapes, GError **error)
       const char *inside = cut_brackets (entries[i], entries[i][0] == '(' ? "()" : "[]");
 
       if (!inside || entries[i][0] != '\0')
-        return mop_misuse (error, "'%s' is no list of shapes such as [1,3,?,1..9],[2]", list);
+        return mop_misuse (error, "'%s' is not a list of shapes such as [1,3,?,1..9],[2]", list);
       if (!parse_shape (inside, &g_array_index (*shapes, MopShapeBuffer, i), error))
         return FALSE;
     }
@@ -211,7 +211,7 @@ mop_parse_value (const char *text, MopDType dtype, GError **error)
         continue;
       if (!parse_number (*word, dtype, &number))
         {
-          mop_misuse (error, "'%s' is no value of the type %s", *word, mop_dtype_name (dtype));
+          mop_misuse (error, "'%s' is not a value of the type %s", *word, mop_dtype_name (dtype));
           return NULL;
         }
       g_array_append_val (numbers, number);

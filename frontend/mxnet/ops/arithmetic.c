@@ -31,7 +31,7 @@ translate_scalar (MopBuilder *b, MopCall *call)
 
   /* Integers become floats if the scalar was written as one. */
   if (!mop_get_bool (call, "is_int", TRUE) && !mop_dtype_is_float (x->dtype))
-    return mop_refuse (b, "%s meets a scalar that is no integer", mop_type_text (b, x));
+    return mop_refuse (b, "%s meets a scalar that is not an integer", mop_type_text (b, x));
   if (call->row->data)
     return combine (b, call->row->variant, mop_scalar_like (b, x, number), x);
   return combine (b, call->row->variant, x, mop_scalar_like (b, x, number));

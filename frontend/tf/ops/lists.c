@@ -73,7 +73,7 @@ list_arg (MopCall *call)
   if (item.bundle && item.bundle->data)
     return item.bundle;
   return mop_bundle (call, MOP_TF_LIST,
-                     (MopValue *[]){ mop_fail (call->b, "operand %u is no list", index) }, 1,
+                     (MopValue *[]){ mop_fail (call->b, "operand %u is not a list", index) }, 1,
                      &unknown)
       .bundle;
 }

@@ -292,7 +292,7 @@ run_test (MopCall *call, const Loop *loop, const MopItem *items)
   MopItem verdict = { NULL };
 
   mop_call_graph (call, loop->test, items, loop->n_variables, &verdict, 1);
-  return verdict.value ? verdict.value : mop_fail (call->b, "its condition is no tensor");
+  return verdict.value ? verdict.value : mop_fail (call->b, "its condition is not a tensor");
 }
 
 static MopValue *
