@@ -17,6 +17,9 @@
 #define LARGE_SIZE (32 << 20)
 /* Longer writes make the kernel look for huge pages, which can take longer than the copy. */
 #define MAX_WRITE_SIZE ((gsize)1 << 20)
+/* Blocks that are not on the disk yet are written out before they are shared, which a cancelled run
+ * has to wait for. */
+#define MAX_SHARE_SIZE ((guint64)32 << 20)
 
 struct _MopOutput
 {
@@ -208,15 +211,34 @@ mop_output_free (MopOutput *self)
 gboolean
 mop_output_reserve (MopOutput *self, guint64 size, GError **error)
 {
-  if (size > self->size_limit)
+  return mop_output_reserve_range (self, 0, size, error);
+}
+
+gboolean
+mop_output_reserve_range (MopOutput *self, guint64 offset, guint64 size, GError **error)
+{
+  if (offset + size > self->size_limit)
     return fail (self, EFBIG, error);
 #ifdef __linux__
   /* Any other failure means only that the file system cannot do this. */
-  if (size > 0 && fallocate (self->fd, 0, 0, (off_t)size) != 0
+  if (size > 0 && fallocate (self->fd, 0, (off_t)offset, (off_t)size) != 0
       && (errno == ENOSPC || errno == EDQUOT || errno == EFBIG))
     return fail (self, errno, error);
 #endif
   return TRUE;
+}
+
+gboolean
+mop_output_share (MopOutput *self, guint64 offset, MopStorage *source, guint64 from, guint64 size,
+                  GCancellable *cancellable)
+{
+  gboolean shared = offset + size <= self->size_limit;
+
+  for (guint64 done = 0; shared && done < size; done += MAX_SHARE_SIZE)
+    shared = !g_cancellable_is_cancelled (cancellable)
+             && mop_storage_share (source, from + done, MIN (size - done, MAX_SHARE_SIZE), self->fd,
+                                   offset + done);
+  return shared;
 }
 
 gboolean

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "../base/base.h"
+#include "../tensor/storage.h"
 
 G_BEGIN_DECLS
 
@@ -18,6 +18,13 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (MopOutput, mop_output_free)
 
 /* Claims the space at once, which makes writing faster and a full disk an early error. */
 MOP_UNSTABLE gboolean mop_output_reserve (MopOutput *self, guint64 size, GError **error);
+/* The same for a range of it. */
+MOP_INTERNAL gboolean mop_output_reserve_range (MopOutput *self, guint64 offset, guint64 size,
+                                                GError **error);
+/* Fills a range with whole blocks of @source, which the two files then share, as Btrfs and XFS
+ * allow. Returns FALSE if that cannot be done or is cancelled; the range is then to be written. */
+MOP_INTERNAL gboolean mop_output_share (MopOutput *self, guint64 offset, MopStorage *source,
+                                        guint64 from, guint64 size, GCancellable *cancellable);
 /* Safe on several threads at once. */
 MOP_UNSTABLE gboolean mop_output_write (MopOutput *self, guint64 offset, gconstpointer data,
                                         gsize size, GCancellable *cancellable, GError **error);

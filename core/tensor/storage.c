@@ -4,9 +4,14 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/ioctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#ifdef __linux__
+#include <linux/fs.h>
+#endif
 
 /* Files are read rather than mapped: that is as fast, keeps memory flat, and turns a file that
  * shrinks under us into an error instead of a signal. */
@@ -297,4 +302,36 @@ mop_storage_read (const MopStorage *self, guint64 offset, gsize size, gpointer o
          && (self->parent ? mop_storage_read (self->parent, self->offset + offset, size, out, error)
                           : mop_storage_read_unchecked (self, offset, size, out, error))
          && (!audit || mop_audit_see (audit, offset, out, size, error));
+}
+
+/* Sharing */
+
+guint64
+mop_storage_locate (MopStorage *self, guint64 offset)
+{
+  find_root (self, &offset);
+  return offset;
+}
+
+gboolean
+mop_storage_has_checksum (MopStorage *self)
+{
+  return self && (g_atomic_pointer_get (&self->audit) || mop_storage_has_checksum (self->parent));
+}
+
+/* copy_file_range() tries this first, but then copies on one core, more slowly than tiles are. */
+gboolean
+mop_storage_share (MopStorage *self, guint64 offset, guint64 size, int fd, guint64 at)
+{
+  gboolean shared = FALSE;
+#ifdef FICLONERANGE
+  const MopStorage *root = find_root (self, &offset);
+  int source = root->absolute_path ? open_file (root->absolute_path) : root->fd;
+
+  shared = source >= 0 && check_unchanged (root, source, NULL)
+           && ioctl (fd, FICLONERANGE, &(struct file_clone_range){ source, offset, size, at }) == 0;
+  if (root->absolute_path && source >= 0)
+    close (source);
+#endif
+  return shared;
 }

@@ -47,6 +47,15 @@ MOP_UNSTABLE gboolean mop_storage_check_range (const MopStorage *self, guint64 o
 MOP_UNSTABLE gboolean mop_storage_read (const MopStorage *self, guint64 offset, gsize size,
                                         gpointer out, GError **error);
 
+/* Where @offset lies in the whole file, of which @self may be a range. */
+MOP_INTERNAL guint64 mop_storage_locate (MopStorage *self, guint64 offset);
+/* Whether reading it goes towards checking a checksum. */
+MOP_INTERNAL gboolean mop_storage_has_checksum (MopStorage *self);
+/* Has the file system put a range's very blocks into the file @fd as well, at @at, with no copy.
+ * Returns FALSE if it cannot. No checksum sees these bytes. */
+MOP_INTERNAL gboolean mop_storage_share (MopStorage *self, guint64 offset, guint64 size, int fd,
+                                         guint64 at);
+
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (MopStorage, mop_storage_unref)
 
 G_END_DECLS

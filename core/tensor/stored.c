@@ -136,6 +136,20 @@ mop_tensor_new_stored (MopDType dtype, MopInts shape, MopStorage *storage, guint
   return &self->lazy.tensor;
 }
 
+MopStorage *
+mop_tensor_find_stored (MopTensor *self, guint64 *offset)
+{
+  gint64 start = 0;
+  const Stored *base = (Stored *)mop_view_get_run (self, &start);
+  gboolean fills_bytes = mop_dtype_bits (self->dtype) >= 8 || (start | self->count) % 8 == 0;
+
+  /* Booleans are made 0 or 1 as they are read. */
+  if (base->lazy.kind != &stored_kind || !fills_bytes || self->dtype == MOP_BOOLEAN)
+    return NULL;
+  *offset = base->offset + mop_packed_size (self->dtype, start);
+  return base->storage;
+}
+
 gboolean
 mop_tensor_read_packed (MopTensor *self, gint64 first, gint64 count, gpointer out, GError **error)
 {

@@ -124,5 +124,7 @@ MOP_INTERNAL gboolean mop_tensor_read_packed (MopTensor *self, gint64 first, gin
 MOP_UNSTABLE guint64 mop_packed_size (MopDType dtype, gint64 count);
 /* The bytes that it takes in a file. */
 MOP_INTERNAL guint64 mop_tensor_get_stored_size (const MopTensor *self);
+/* If a storage has just those bytes in one run, returns it and sets @offset; else NULL. */
+MOP_INTERNAL MopStorage *mop_tensor_find_stored (MopTensor *self, guint64 *offset);
 
 G_END_DECLS

@@ -3,7 +3,8 @@
 #include "core/tensor/vectors.h"
 #include "serializer/common/repeats.h"
 
-/* The runtime uses weights where it maps them, so large ones start on a cache line. */
+/* The runtime uses weights where it maps them, and needs them aligned to their elements. Large ones
+ * start on a cache line, unless sharing their blocks takes another place. */
 #define MIN_LINE_ALIGNED_SIZE 1024
 
 static guint64
@@ -28,7 +29,7 @@ mop_ir_bin_init (MopIrBin *self, MopTensor *const *tensors, guint n_tensors, con
   for (guint i = 0; i < n_tensors; i++)
     if (originals[i] != i)
       self->offsets[i] = self->offsets[originals[i]];
-    else if (!mop_placement_append (&self->file, tensors[i], alignment_of (tensors[i]),
+    else if (!mop_placement_append_lined_up (&self->file, tensors[i], alignment_of (tensors[i]),
                                     &self->offsets[i], error))
       return FALSE;
   return self->file.size > 0

@@ -1,2 +1,3 @@
 c_tests += ['serializer/text']
 c_tests += ['serializer/ir']
+c_tests += ['serializer/sharing']
