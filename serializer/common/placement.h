@@ -1,6 +1,7 @@
 /* A file of tensors. It is laid out before any of it is written, so that its space can be claimed
  * at once, all cores can fill it, and whatever refers to it need not wait. Where the file system
- * can, it shares the blocks of unchanged tensors with their source; the bytes are the same anyway. */
+ * can, it shares the blocks of unchanged tensors with their source; the bytes are the same anyway.
+ */
 #pragma once
 
 #include "core/tensor/tiles.h"

@@ -30,7 +30,7 @@ mop_ir_bin_init (MopIrBin *self, MopTensor *const *tensors, guint n_tensors, con
     if (originals[i] != i)
       self->offsets[i] = self->offsets[originals[i]];
     else if (!mop_placement_append_lined_up (&self->file, tensors[i], alignment_of (tensors[i]),
-                                    &self->offsets[i], error))
+                                             &self->offsets[i], error))
       return FALSE;
   return self->file.size > 0
          || mop_placement_append_bytes (&self->file, filler, sizeof filler, error);

@@ -1,5 +1,5 @@
-/* Weights whose blocks the .bin shares with the source. Few test machines have Btrfs or XFS, so this
- * program's own ioctl() stands in for them, under the same rules. */
+/* Weights whose blocks the .bin shares with the source. Few test machines have Btrfs or XFS, so
+ * this program's own ioctl() stands in for them, under the same rules. */
 #include "core/tensor/crc.h"
 #include "serializer/ir.h"
 #include "tests/support/graphs.h"
