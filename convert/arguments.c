@@ -142,7 +142,7 @@ mop_arguments_parse (char **argv, GError **error)
       g_hash_table_insert (arguments, "input_checkpoint", *argv++);
     else if (model)
       {
-        mop_misuse (error, "'%s' follows no flag, and the model is '%s' already", *argv, model);
+        mop_misuse (error, "unexpected argument '%s': the model is already '%s'", *argv, model);
         return NULL;
       }
     else
@@ -150,7 +150,7 @@ mop_arguments_parse (char **argv, GError **error)
 
   if (model && *model && !g_hash_table_insert (arguments, "input_model", model))
     {
-      mop_misuse (error, "'%s' follows no flag, and --input_model gives the model", model);
+      mop_misuse (error, "unexpected argument '%s': --input_model gives the model", model);
       return NULL;
     }
   return g_steal_pointer (&arguments);

@@ -73,10 +73,11 @@ keep_pair (MopState *self, MopBuilder *b, char *const *names)
     mop_refuse (b, "input '%s' needs a shape to become state", names[0]);
   mop_ports_to_variable (b, input, output, id, NULL);
   if (!mop_shape_is_static (input->outputs->shape) && !mop_builder_failed (b))
-    mop_element_post_warning (MOP_ELEMENT (self),
-                              "input '%s' is %s, so its state starts at the least size; unless it "
-                              "grows, give it a static shape or set the state before inferring",
-                              names[0], mop_type_text (b, input->outputs));
+    mop_element_post_warning (
+        MOP_ELEMENT (self),
+        "input '%s' is %s, so its state starts at the minimum size; unless it "
+        "grows, give it a static shape or set the state before inferring",
+        names[0], mop_type_text (b, input->outputs));
 }
 
 /* From layers */

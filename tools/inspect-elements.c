@@ -40,6 +40,9 @@ describe_default (GParamSpec *pspec)
     return g_strdup (
         g_enum_get_value (G_PARAM_SPEC_ENUM (pspec)->enum_class, g_value_get_enum (value))
             ->value_nick);
+  if (G_VALUE_HOLDS_DOUBLE (value))
+    return g_strdup (g_ascii_dtostr ((char[G_ASCII_DTOSTR_BUF_SIZE]){ 0 }, G_ASCII_DTOSTR_BUF_SIZE,
+                                     g_value_get_double (value)));
   return g_value_fits_pointer (value) ? NULL : g_strdup_value_contents (value);
 }
 

@@ -145,7 +145,7 @@ change_inputs (MopPreprocess *self, MopBuilder *b, MopGraph *graph)
   if (names && n_framed < g_strv_length (names))
     mop_fail (b, "`frame-inputs` must list different inputs of the model");
   else if (has_frames && n_framed == 0)
-    mop_fail (b, "no input is evidently an image; if one is, give its `layout`");
+    mop_fail (b, "no input is clearly an image; if one is, give its `layout`");
   if (self->reverse_channels && n_reversed == 0)
     mop_fail (b, "no input has three channels to reverse; if one has, give its `layout`");
   else if (self->reverse_channels && n_reversed < n_inputs && !mop_builder_failed (b))

@@ -137,7 +137,7 @@ make_up (const MopNode *parameter, guint seed, gdouble amplitude, GError **error
 
   if (!mop_tensor_check_shape (MOP_F32, sizes, &count, NULL) || count > MAX_MADE_UP_COUNT)
     {
-      g_set_error (error, MOP_ERROR, MOP_ERROR_LIMIT, "input '%s' is too large to make up",
+      g_set_error (error, MOP_ERROR, MOP_ERROR_LIMIT, "input '%s' is too large to generate",
                    mop_port_name (parameter));
       return NULL;
     }

@@ -107,8 +107,8 @@ def test_output_names(flags, location):
     ("flags", "message"),
     [
         ("", "give a model"),
-        ("a b", "'b' follows no flag"),
-        ("a -m b", "'a' follows no flag"),
+        ("a b", "unexpected argument 'b'"),
+        ("a -m b", "unexpected argument 'a'"),
         ("a --mean_valeus 1", "did you mean '--mean_values'"),
         ("a --input_s 1", "--input_shape, --input_symbol"),
         ("a --output", "--output needs a value"),

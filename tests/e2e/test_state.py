@@ -101,7 +101,7 @@ def test_a_cache_that_grows():
         }"""
     )
     ir = convert(model, "--transform=MakeStateful[param_res_names={'past':'all'}]")
-    assert "least size" in ir.stderr
+    assert "minimum size" in ir.stderr
     chunks = [rand(1, n) for n in (3, 1, 2)]
     for i, x in enumerate(chunks):
         assert_close(ir.infer({"x": x})["y"], -np.concatenate(chunks[: i + 1], 1))
