@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from harness import check, rand, single
+from harness import assert_outputs, check, convert, graph, rand, reference, single
+from harness.ir import IS_OLDEST
 from harness.sweeps import sweep
 
 
@@ -22,13 +23,28 @@ def test_top_k(draw):
 
 @sweep(8, 60)
 def test_top_many_keeps_ties_without_a_stable_sort(draw):
-    shape = [*draw.ints(draw.randint(0, 2), 1, 4), draw.randint(40, 3000)]
-    x = np.float32(rand(*shape, dtype=np.int32, low=-3, high=draw.pick(0, 9, 900)))
-    x[..., :: draw.randint(5, 99)] = draw.pick(-np.inf, np.inf, 0)
-    k = np.int64([draw.randint(32, shape[-1])])
-    model = single("TopK", x, k, largest=draw.flag(), outputs=2)
-    ir = check(draw.loosen(model, range(len(shape))), inputs={"x0": x})
+    shape = [*draw.ints(draw.randint(0, 2), 1, 2), length := draw.randint(900, 9000)]
+    x = rand(*shape, dtype=np.int32, low=-3, high=draw.pick(0, 9, 900))
+    if draw.flag():
+        x += 2**30
+    else:
+        x = np.float32(x)
+        x[..., :: draw.randint(5, 99)] = draw.pick(-np.inf, np.inf, 0)
+    x = np.moveaxis(x, -1, axis := draw.randint(0, x.ndim - 1)).copy()
+    k = np.int64([draw.pick(draw.randint(20, 130), draw.randint(130, length), length)])
+    operands = draw.pick((x, k), ([x, k],))
+    model = single("TopK", *operands, axis=axis, largest=draw.flag(), outputs=2)
+    ir = check(draw.loosen(model, range(len(shape))))
     assert {data["stable"] for data in ir.attributes("TopK")} == {"false"}
+
+
+def test_top_many_takes_any_count():
+    model = graph("(float[2,N] x, int64[1] k) => (y, i) { y, i = TopK(x, k) }")
+    ir = convert(model)
+    # OpenVINO 2024.6 crashes in any TopK that takes none of some elements.
+    for length, k in [(5, int(IS_OLDEST)), (5, 2), (5, 5), (0, 0), (70000, 66000), (9, 2)]:
+        inputs = {"x": np.round(rand(2, length) * 9999), "k": np.int64([k])}
+        assert_outputs(ir.infer(inputs), reference(model, inputs), relative=0)
 
 
 @sweep(8, 100)
