@@ -112,7 +112,7 @@ bound_arithmetic (const MopNode *node, gdouble x, gdouble y)
     case MOP_OP_Multiply:
       return x == 0 || y == 0 ? 0 : x * y;
     case MOP_OP_Divide:
-      return x / (gdouble)MAX (get_amount (node, 1), 1);
+      return MIN (x, 0x1p31) / (gdouble)MAX (get_amount (node, 1), 1);
     case MOP_OP_Mod:
     case MOP_OP_FloorMod:
       return y;

@@ -1,18 +1,63 @@
 /* OpenVINO 2024.6's GatherND and GatherElements take no index that counts from the end. */
 #include "elements/guards/guard.h"
 
-/* A barrier marks the indices that this guard has seen to. */
 static gboolean
-may_be_negative (const MopValue *indices)
+has_negative_number (const MopValue *constant)
 {
   MopInts known;
 
-  if (!mop_value_is_constant (indices) || !mop_value_get_ints (indices, &known))
-    return mop_dtype_is_signed (indices->dtype) && !mop_is_barrier (indices->node);
+  if (!mop_dtype_is_integer (constant->dtype) || !mop_value_get_ints (constant, &known))
+    return TRUE;
   for (guint i = 0; i < known.n; i++)
     if (known.at[i] < 0)
       return TRUE;
   return FALSE;
+}
+
+/* Whether the sign of the result of @node may come from that of operand @index alone. */
+static gboolean
+passes_sign (const MopNode *node, guint index)
+{
+  switch (node->op)
+    {
+    case MOP_OP_Concat:
+      return TRUE;
+    case MOP_OP_Range:
+      return index != 1;
+    case MOP_OP_Convert:
+      return mop_dtype_bits (node->outputs->dtype) >= 32;
+    default:
+      return index == 0 && (node->op == MOP_OP_CumSum || mop_node_has (node, MOP_MOVES));
+    }
+}
+
+static gboolean
+search_for_sign (const MopValue *indices, guint *budget)
+{
+  const MopNode *node = indices->node;
+
+  if (indices->dtype == MOP_BOOLEAN || node->op == MOP_OP_NonZero
+      || (mop_dtype_is_integer (indices->dtype) && !mop_dtype_is_signed (indices->dtype))
+      || (node->op == MOP_OP_TopK && indices == &node->outputs[1]))
+    return FALSE;
+  if (mop_value_is_constant (indices))
+    return has_negative_number (indices);
+  if (*budget == 0 || !passes_sign (node, 0))
+    return TRUE;
+  --*budget;
+  for (guint i = 0; i < node->n_inputs; i++)
+    if (passes_sign (node, i) && search_for_sign (mop_input (node, i), budget))
+      return TRUE;
+  return FALSE;
+}
+
+/* A barrier marks the indices that this guard has seen to. */
+static gboolean
+may_be_negative (const MopValue *indices)
+{
+  guint budget = MOP_MAX_NODES_FOLLOWED;
+
+  return !mop_is_barrier (indices->node) && search_for_sign (indices, &budget);
 }
 
 static MopValue *

@@ -114,11 +114,13 @@ static MopValue *
 extreme (MopBuilder *b, const MopNode *node, MopValue *x)
 {
   gdouble unit = 1 << HALF_BITS, offset = node->op == MOP_OP_ReduceMin ? unit : 0;
-  MopValue *high = mop_bitwise_right_shift (b, x, number (b, x, HALF_BITS));
-  MopValue *low = mop_affine (b, mop_bitwise_and (b, x, number (b, x, unit - 1)), 1, -offset);
+  MopValue *low = mop_bitwise_and (b, x, number (b, x, unit - 1));
+  /* This quotient is exact, and the runtime's shifts are slow. */
+  MopValue *high = estimate (b, mop_subtract (b, x, low), number (b, x, unit));
   MopValue *best = mop_build (b, node->op, (MopValue *[]){ high, mop_input (node, 1) }, 2,
                               &(MopReduceAttrs){ TRUE });
 
+  low = mop_affine (b, low, 1, -offset);
   low = mop_multiply (b, low, mop_cast (b, mop_equal (b, high, best), x->dtype));
   high = mop_affine (b, mop_rebuild_with_input (b, node, 0, high), unit, 0);
   return mop_add (b, high, mop_affine (b, mop_rebuild_with_input (b, node, 0, low), 1, offset));
