@@ -84,6 +84,13 @@ sum_windows (MopBuilder *b, MopValue *x, const MopPoolSpec *spec)
       FALSE);
 }
 
+static MopValue *
+count_kernel (MopBuilder *b, const MopValue *x, const MopPoolSpec *spec)
+{
+  return mop_cast (b, mop_reduce_prod (b, mop_vector (b, spec->kernel), MOP_VECTOR (b, 0), FALSE),
+                   x->dtype);
+}
+
 /* How many elements count in each window. */
 static MopValue *
 count_windows (MopBuilder *b, MopValue *x, const MopPoolSpec *spec)
@@ -93,8 +100,7 @@ count_windows (MopBuilder *b, MopValue *x, const MopPoolSpec *spec)
   MopValue *sizes = mop_size_range (b, x, 2, spec->kernel.n + 2);
 
   if (spec->count_padding && w->auto_pad != MOP_AUTO_PAD_EXPLICIT)
-    return mop_cast (b, mop_reduce_prod (b, mop_vector (b, spec->kernel), MOP_VECTOR (b, 0), FALSE),
-                     x->dtype);
+    return count_kernel (b, x, spec);
   if (spec->count_padding)
     {
       sizes = mop_add (b, sizes,
@@ -134,6 +140,19 @@ average_windows (MopBuilder *b, MopValue *x, const MopPoolSpec *spec)
                        pads_more ? MOP_ROUNDING_FLOOR : native_rounding (spec), !counts_padding);
 }
 
+/* AvgPool is the faster way to sums, if every window is whole. */
+static MopValue *
+total_windows (MopBuilder *b, MopValue *x, const MopPoolSpec *spec)
+{
+  MopPoolSpec padded = *spec;
+
+  if (spec->rounding || !mop_ints_all_are (spec->window.dilations, 1)
+      || may_lie_in_padding (spec, spec->window.pads_end))
+    return sum_windows (b, x, spec);
+  padded.count_padding = TRUE;
+  return mop_multiply (b, average_windows (b, x, &padded), count_kernel (b, x, spec));
+}
+
 static MopValue *
 pool_windows (MopBuilder *b, MopValue *x, const MopPoolSpec *spec)
 {
@@ -146,7 +165,7 @@ pool_windows (MopBuilder *b, MopValue *x, const MopPoolSpec *spec)
   if (spec->kind == MOP_POOL_MAX)
     return mop_max_pool (b, x, w->strides, w->pads_begin, w->pads_end, w->auto_pad, w->dilations,
                          spec->kernel, native_rounding (spec), MOP_I64, 0);
-  return spec->kind == MOP_POOL_AVERAGE ? average_windows (b, x, spec) : sum_windows (b, x, spec);
+  return spec->kind == MOP_POOL_AVERAGE ? average_windows (b, x, spec) : total_windows (b, x, spec);
 }
 
 static MopValue *
