@@ -34,9 +34,27 @@ EXPORTED = (
     "whisper",
     "llama",
 )
+# So are these, which have few layers.
+SMALL = (
+    "roberta",
+    "distilbert",
+    "deberta",
+    "mpnet",
+    "modernbert",
+    "clip-text",
+    "bart",
+    "qwen3",
+    "wav2vec2",
+    "clip-vision",
+    "segformer",
+    "deit",
+    "yolo",
+)
+# torch.export fails on these.
+TRACED = ("longformer",)
 PUBLISHED = ("minilm", "piper")
 STRESS = ("llama-80-layers", "external-4gb")
-NAMES = (*EXPORTED, *PUBLISHED, *(name + DYNAMO for name in EXPORTED), *STRESS)
+NAMES = (*(n + how for n in EXPORTED + SMALL for how in ("", DYNAMO)), *TRACED, *PUBLISHED, *STRESS)
 
 
 def cache() -> Path:

@@ -5,9 +5,9 @@ import tempfile
 from pathlib import Path
 
 import zoo
-from zoo import export, language, ready, vision
+from zoo import export, language, ready, small, vision
 
-NETWORKS = vision.NETWORKS | language.NETWORKS
+NETWORKS = vision.NETWORKS | language.NETWORKS | small.NETWORKS
 
 
 def make(name: str, folder: Path) -> None:
