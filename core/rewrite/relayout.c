@@ -14,6 +14,8 @@ get_roles (const MopNode *node)
     case MOP_OP_ShuffleChannels:
     case MOP_OP_Softmax:
       return "d";
+    case MOP_OP_FullyConnected:
+      return "d-";
     case MOP_OP_CumSum:
     case MOP_OP_MVN:
     case MOP_OP_NormalizeL2:
@@ -61,10 +63,36 @@ is_one_number (const MopValue *value)
   return mop_dim_same (mop_shape_count (value->shape), mop_dim (1));
 }
 
+/* A layer, or a layer normalization. Either is fast only along the last axis, where it is. */
+static gboolean
+works_on_vectors (const MopNode *node)
+{
+  MopInts axes;
+
+  return node->op == MOP_OP_FullyConnected
+         || (node->op == MOP_OP_MVN && mop_value_is_constant (mop_input (node, 1))
+             && mop_value_get_ints (mop_input (node, 1), &axes) && axes.n == 1
+             && (axes.at[0] == -1 || axes.at[0] == mop_relayout_rank (node) - 1));
+}
+
+gboolean
+mop_works_on_pixels (const MopNode *node)
+{
+  if (!works_on_vectors (node) || mop_relayout_rank (node) != 4
+      || !mop_dim_is_fixed (mop_dim_of (mop_input (node, 0), -1))
+      || !mop_dtype_is_float (node->outputs->dtype) || node->outputs->dtype == MOP_F64)
+    return FALSE;
+  /* Narrow weights stay narrow only in a FullyConnected. */
+  for (guint i = 1; i < node->n_inputs; i++)
+    if (!mop_value_is (mop_input (node, i), MOP_OP_Const))
+      return FALSE;
+  return node->n_inputs < 3 || mop_rank (mop_input (node, 2)) == 1;
+}
+
 gboolean
 mop_can_relayout (const MopNode *node)
 {
-  if (!get_roles (node) || mop_relayout_rank (node) < 2
+  if (!get_roles (node) || works_on_vectors (node) || mop_relayout_rank (node) < 2
       || mop_value_is_constant (&node->outputs[0]))
     return FALSE;
   for (guint i = 0; i < node->n_inputs; i++)
@@ -79,10 +107,6 @@ mop_can_relayout (const MopNode *node)
       if (role == 'p' && mop_size_of (operand, 0) != mop_rank (mop_input (node, 0)))
         return FALSE;
       if (role == 'a' && !(mop_value_is_constant (operand) && mop_value_get_ints (operand, &axes)))
-        return FALSE;
-      /* A layer normalization is fast only along the last axis, where it is. */
-      if (role == 'a' && node->op == MOP_OP_MVN && axes.n == 1
-          && (axes.at[0] + 1) % mop_relayout_rank (node) == 0)
         return FALSE;
     }
   return TRUE;
@@ -105,6 +129,8 @@ map_axes (const MopNode *node, guint index, const MopOrder *layout)
 gboolean
 mop_relayout_suits (const MopNode *node, const MopOrder *layout)
 {
+  if (works_on_vectors (node))
+    return mop_ints_equal (MOP_ORDER_INTS (*layout), MOP_INTS (0, 3, 1, 2));
   if (node->op != MOP_OP_MVN && node->op != MOP_OP_Interpolate)
     return TRUE;
 
@@ -196,6 +222,18 @@ merge_into_users (MopBuilder *b, MopValue *transposed)
     }
 }
 
+/* What the FullyConnected @layer does, to the channels-first image @x. */
+static MopValue *
+convolve_pixels (MopBuilder *b, const MopNode *layer, MopValue *x)
+{
+  MopValue *filter = mop_add_axes (b, mop_input (layer, 1), MOP_INTS (2, 3));
+  MopValue *bias = mop_input (layer, 2);
+  MopInts zeros = mop_repeat (b, 0, 2), ones = mop_repeat (b, 1, 2);
+
+  x = mop_convolution (b, x, filter, ones, zeros, zeros, MOP_AUTO_PAD_EXPLICIT, ones);
+  return bias ? mop_add (b, x, mop_add_axes (b, bias, MOP_INTS (0, 2, 3))) : x;
+}
+
 void
 mop_relayout (MopBuilder *b, MopNode *node, const MopOrder *layout)
 {
@@ -208,7 +246,9 @@ mop_relayout (MopBuilder *b, MopNode *node, const MopOrder *layout)
     operands[i] = adapt_operand (b, node, i, layout);
   adapt_attrs (b, node, layout, attrs);
 
-  MopValue *first = mop_build (b, node->op, operands, node->n_inputs, attrs);
+  MopValue *first = node->op == MOP_OP_FullyConnected
+                        ? convolve_pixels (b, node, operands[0])
+                        : mop_build (b, node->op, operands, node->n_inputs, attrs);
 
   for (guint i = 0; i < node->n_outputs; i++)
     if (node->outputs[i].n_uses > 0)

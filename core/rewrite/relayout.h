@@ -5,8 +5,11 @@
 #include "core/rewrite/movement.h"
 
 gboolean mop_can_relayout (const MopNode *node);
+/* Whether it is a FullyConnected or a normalization along the channels of a channels-last image.
+ * These have one other layout, channels-first, in which the former is a convolution. */
+gboolean mop_works_on_pixels (const MopNode *node);
 
-/* The rest are for nodes that can. */
+/* The rest are for nodes of either kind. */
 
 /* The number of axes that a layout for it has. */
 gint mop_relayout_rank (const MopNode *node);

@@ -56,30 +56,6 @@ mop_is_barrier (const MopNode *node)
          && mop_input (node, 0) == mop_input (node, 1);
 }
 
-static gboolean
-follows_from_sizes (const MopValue *value, guint *budget)
-{
-  const MopNode *node = value->node;
-
-  if (value->tensor || node->op == MOP_OP_ShapeOf)
-    return TRUE;
-  if (node->n_inputs == 0 || *budget == 0)
-    return FALSE;
-  --*budget;
-  for (guint i = 0; i < node->n_inputs; i++)
-    if (!follows_from_sizes (mop_input (node, i), budget))
-      return FALSE;
-  return TRUE;
-}
-
-gboolean
-mop_follows_from_sizes (const MopValue *value)
-{
-  guint budget = MOP_MAX_NODES_FOLLOWED;
-
-  return follows_from_sizes (value, &budget);
-}
-
 MopValue *
 mop_build_marked (MopBuilder *b, MopOp op, MopValue *x, MopValue *y)
 {

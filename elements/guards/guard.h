@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "core/rewrite/pass.h"
+#include "core/rewrite/ancestry.h"
 #include "elements/guards/target.h"
 
 typedef struct
@@ -32,8 +32,6 @@ MOP_FOR_TOOLS const MopFault *mop_pass_get_fault (const MopPassInfo *pass);
 
 /* How far a guard looks along the steps that the runtime may fuse. */
 #define MOP_MAX_FUSED_STEPS 16
-/* Keeps a search that branches from growing with the graph. */
-#define MOP_MAX_NODES_FOLLOWED 256
 
 /* The one computed operand of @step, if it has one of @traits; or NULL. */
 MopValue *mop_step_operand (const MopNode *step, MopTraits traits);
@@ -44,9 +42,6 @@ MopValue *mop_barrier (MopBuilder *b, MopValue *x);
 /* A node like @node, with a barrier before operand @index. */
 MopValue *mop_rebuild_behind_barrier (MopBuilder *b, const MopNode *node, guint index);
 gboolean mop_is_barrier (const MopNode *node);
-
-/* Whether @value is computed from sizes and constants alone. */
-gboolean mop_follows_from_sizes (const MopValue *value);
 
 /* A barrier before a constant would be folded when the IR is read again. These put one before the
  * computed operand of a two-operand @op, and find it there. */

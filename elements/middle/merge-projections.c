@@ -1,6 +1,7 @@
 /* The query, key and value of an attention are FullyConnected layers on one input. One wide layer
  * does their work, and a Split hands out the parts. */
 
+#include "core/rewrite/ancestry.h"
 #include "elements/middle/common/layers.h"
 
 /* Whether it is a layer whose outputs are cut into heads, and used for nothing else. */
@@ -77,7 +78,7 @@ merge_projections (MopBuilder *b, MopPassRun *run)
             g_ptr_array_add (layers, use->user);
         g_ptr_array_sort (layers, compare_ids);
         if (layers->len > 1 && are_shared_alike ((MopNode **)layers->pdata, layers->len)
-            && mop_pass_run_may_edit (run, layers->pdata[0]))
+            && !mop_follows_from_constants (x) && mop_pass_run_may_edit (run, layers->pdata[0]))
           merge (b, x, (MopNode **)layers->pdata, layers->len);
       }
 }

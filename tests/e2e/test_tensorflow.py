@@ -57,7 +57,7 @@ def test_nearest_resizing_needs_no_transposes_and_doubling_stays_one_layer(shape
 
 def test_a_channel_shuffle_is_one_layer():
     layers = judged("shuffled", "--static_shape").layers
-    assert layers == {"Convolution": 2, "ShuffleChannels": 1, "Transpose": 2}
+    assert layers == {"Convolution": 2, "Gather": 1, "Transpose": 2}
 
 
 def test_no_transpose_is_left_if_the_ports_may_have_channels_first():
