@@ -172,6 +172,18 @@ mop_rely_on (MopBuilder *b, MopValue *value)
     mop_assume (b, mop_equal (b, value, mop_materialize (b, value)));
 }
 
+MopValue *
+mop_take_branch (MopBuilder *b, MopNode *choice, gboolean truth)
+{
+  g_autofree MopValue **arguments = g_new (MopValue *, choice->n_inputs);
+  g_autofree MopValue **results = g_new (MopValue *, choice->n_outputs);
+
+  for (guint i = 1; i < choice->n_inputs; i++)
+    arguments[i - 1] = mop_input (choice, i);
+  mop_inline (b, mop_node_get_body (choice, truth ? 0 : 1), arguments, results);
+  return mop_replace_outputs (b, choice, results);
+}
+
 /* Movement */
 
 static MopValue *

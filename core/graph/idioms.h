@@ -49,6 +49,9 @@ MOP_UNSTABLE MopValue *mop_size (MopBuilder *b, MopValue *x, gint64 axis);
  * the model will fail, and not go wrong, when it is reshaped so that they change. */
 MOP_UNSTABLE void mop_rely_on (MopBuilder *b, MopValue *value);
 
+/* Replaces an If by the branch for @truth, and returns its first result. */
+MOP_UNSTABLE MopValue *mop_take_branch (MopBuilder *b, MopNode *choice, gboolean truth);
+
 /* Movement */
 
 #define MOP_CONCAT(b, axis, ...)                                                                   \

@@ -59,9 +59,8 @@ prelu_infer (MopBuilder *b, MopNode *node)
 /* Folding */
 
 static MopTensor *
-map_fold (const MopNode *node, guint output)
+apply_kernels (const MopNode *node, const Kernels *kernels)
 {
-  const Kernels *kernels = mop_node_info (node)->data;
   MopDType dtype = mop_input (node, node->n_inputs - 1)->dtype;
   MopDType wide = dtype == MOP_F64 ? MOP_F64 : mop_dtype_is_float (dtype) ? MOP_F32 : MOP_I64;
   MopMapFunc kernel = wide == MOP_F64   ? kernels->f64
@@ -81,6 +80,12 @@ map_fold (const MopNode *node, guint output)
   for (guint i = 0; i < node->n_inputs; i++)
     g_clear_pointer (&operands[i], mop_tensor_unref);
   return mop_tensor_cast (result, node->outputs[0].dtype);
+}
+
+static MopTensor *
+map_fold (const MopNode *node, guint output)
+{
+  return apply_kernels (node, mop_node_info (node)->data);
 }
 
 static MopTensor *
@@ -143,6 +148,17 @@ soft_plus (gdouble x)
   KERNEL (name##_i64, gint64, arity, integer)
 
 #define KERNELS(name, ...) (&(const Kernels){ name##_f32, name##_f64, name##_i64, __VA_ARGS__ })
+
+MOP_KERNELS (round_to_even, 1, rint (x), x)
+MOP_KERNELS (round_away, 1, round (x), x)
+
+static MopTensor *
+round_fold (const MopNode *node, guint output)
+{
+  return apply_kernels (node, MOP_ATTRS (node, Round)->mode == MOP_ROUND_HALF_TO_EVEN
+                                  ? KERNELS (round_to_even, .integers = TRUE)
+                                  : KERNELS (round_away, .integers = TRUE));
+}
 
 /* Partly known integers */
 

@@ -3,17 +3,9 @@
 static MopValue *
 take_branch (MopBuilder *b, const MopMatch *m)
 {
-  MopNode *node = mop_root (m);
-  g_autofree MopValue **arguments = g_new (MopValue *, node->n_inputs);
-  g_autofree MopValue **results = g_new (MopValue *, node->n_outputs);
   gint64 truth;
 
-  if (!mop_value_get_int (mop_bound (m, "condition"), &truth))
-    return NULL;
-  for (guint i = 1; i < node->n_inputs; i++)
-    arguments[i - 1] = mop_input (node, i);
-  mop_inline (b, mop_node_get_body (node, truth ? 0 : 1), arguments, results);
-  return mop_replace_outputs (b, node, results);
+  return mop_value_get_int (mop_bound (m, "condition"), &truth) ? mop_take_branch (b, mop_root (m), truth != 0) : NULL;
 }
 
 MOP_DEFINE_PASS (inline_branches, "inline-branches",
