@@ -14,13 +14,16 @@ change_operand (MopBuilder *b, MopNode *node, guint index, MopValue *operand)
   return mop_replace_outputs (b, node, outputs);
 }
 
-/* It compiles the op only if it can see that a box is four numbers. */
+/* It compiles the op only if it can see that a box is four numbers. Behind a Slice with computed
+ * bounds it sees less than Mop does. */
 static MopValue *
 state_size (MopBuilder *b, const MopMatch *m)
 {
   MopValue *boxes = mop_bound (m, "boxes");
 
-  if (mop_size_of (boxes, 2) == 4)
+  if (mop_shape_is_static (boxes->shape)
+      || (mop_size_of (boxes, 2) == 4 && mop_value_is (boxes, MOP_OP_Reshape)
+          && mop_value_is_constant (mop_input (boxes->node, 1))))
     return NULL;
   return change_operand (b, mop_root (m), 0, mop_reshape (b, boxes, MOP_VECTOR (b, 0, 0, 4), TRUE));
 }
