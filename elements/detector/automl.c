@@ -69,5 +69,5 @@ mop_replace_automl (MopBuilder *b)
     mop_size_of (logits, 2),
   };
 
-  mop_end_with_found (b, &found, mop_port_names (result));
+  mop_end_with_rows (b, mop_list_found (b, &found), mop_port_names (result));
 }

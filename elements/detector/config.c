@@ -3,6 +3,8 @@
 #include "core/files/location.h"
 
 #define INSTEAD "convert the network as it is, or cut it with `output`"
+#define PROPOSAL "ObjectDetectionAPIProposalReplacement"
+#define MASKS "ObjectDetectionAPIMaskRCNNSigmoidReplacement"
 
 /* The ids that Mop knows. One of no kind goes with another, and says nothing that the graph does
  * not. */
@@ -10,7 +12,6 @@ static const struct
 {
   const char *id;
   MopDetectorKind kind;
-  const char *refused;
 } known_ids[] = {
   { "ObjectDetectionAPISSDPostprocessorReplacement", MOP_DETECTOR_SSD },
   { "TFYOLO", MOP_DETECTOR_YOLO },
@@ -18,7 +19,12 @@ static const struct
   { "ObjectDetectionAPIPreprocessorReplacement" },
   { "ObjectDetectionAPIPreprocessor2Replacement" },
   { "ObjectDetectionAPIOutputReplacement" },
-  { "ObjectDetectionAPIProposalReplacement", .refused = "Faster R-CNN, Mask R-CNN and R-FCN" },
+  { PROPOSAL, MOP_DETECTOR_RCNN },
+  { MASKS },
+  { "ObjectDetectionAPIMaskRCNNROIPoolingSecondReplacement" },
+  { "ObjectDetectionAPIPSROIPoolingReplacement" },
+  { "ObjectDetectionAPIDetectionOutputReplacement" },
+  { "ObjectDetectionAPIConstValueOverride" },
   { "AutomlEfficientDet", MOP_DETECTOR_AUTOML },
   { "RetinaNetFilteredDetectionsReplacement", MOP_DETECTOR_RETINANET },
   { "SSDToolboxDetectionOutput", MOP_DETECTOR_TOOLBOX },
@@ -43,7 +49,7 @@ static const struct
   "\"instances\":{\"start_points\":[\"SSD/concat_reshape_softmax/mbox_loc_final\","                \
   "\"SSD/concat_reshape_softmax/mbox_conf_final\",\"SSD/" priors "\"]}}]"
 #define SSD ENTRY ("ObjectDetectionAPISSDPostprocessorReplacement", "")
-#define TWO_STAGES ENTRY ("ObjectDetectionAPIProposalReplacement", "")
+#define TWO_STAGES ENTRY (PROPOSAL, "")
 
 /* What matters of the files that came with `mo`. The anchors are Darknet's. */
 static const struct
@@ -67,7 +73,7 @@ static const struct
           "\"masks\":[[3,4,5],[0,1,2]],\"entry_points\":[\"detector/yolo-v3-tiny/Reshape\","
           "\"detector/yolo-v3-tiny/Reshape_4\"]") },
   { "faster_rcnn_support*.json", TWO_STAGES },
-  { "mask_rcnn_support*.json", TWO_STAGES },
+  { "mask_rcnn_support*.json", "[{\"id\":\"" PROPOSAL "\"},{\"id\":\"" MASKS "\"}]" },
   { "rfcn_support*.json", TWO_STAGES },
   { "automl_efficientdet.json", ENTRY ("AutomlEfficientDet", "") },
   { "retinanet.json", ENTRY ("RetinaNetFilteredDetectionsReplacement", "") },
@@ -170,6 +176,15 @@ read_toolbox (MopDetectorConfig *self, MopJson *json, const MopJsonValue *entry)
   };
 }
 
+/* Only the Proposal layer needed the image's size as an input. */
+static void
+read_rcnn (MopDetectorConfig *self, MopJson *json, const MopJsonValue *attributes)
+{
+  const char *layer = mop_json_string (json, mop_json_find (attributes, "operation_to_add"), "");
+
+  self->has_image_info = !g_str_equal (layer, "DetectionOutput");
+}
+
 static void
 read_yolo (MopDetectorConfig *self, MopJson *json, const MopJsonValue *attributes)
 {
@@ -209,16 +224,16 @@ read_entry (MopDetectorConfig *self, MopJson *json, const MopJsonValue *entry)
   if (i == G_N_ELEMENTS (known_ids))
     mop_json_fail (json, entry, MOP_ERROR_UNSUPPORTED,
                    "asks for '%s', which is not supported: " INSTEAD, text);
-  else if (known_ids[i].refused)
-    mop_json_fail (json, entry, MOP_ERROR_UNSUPPORTED,
-                   "replaces the post-processing of %s, which is not supported: " INSTEAD,
-                   known_ids[i].refused);
+  else if (g_str_equal (text, MASKS))
+    self->has_masks = TRUE;
   else if (known_ids[i].kind != MOP_DETECTOR_NONE && self->kind != MOP_DETECTOR_NONE)
     mop_json_fail (json, entry, MOP_ERROR_INVALID, "is a second detector");
   else if (known_ids[i].kind != MOP_DETECTOR_NONE)
     {
       self->kind = known_ids[i].kind;
-      if (self->kind == MOP_DETECTOR_TOOLBOX)
+      if (self->kind == MOP_DETECTOR_RCNN)
+        read_rcnn (self, json, mop_json_find (entry, "custom_attributes"));
+      else if (self->kind == MOP_DETECTOR_TOOLBOX)
         read_toolbox (self, json, entry);
       else if (self->kind >= MOP_DETECTOR_YOLO)
         read_yolo (self, json, mop_json_get (json, entry, "custom_attributes"));

@@ -8,6 +8,7 @@ typedef enum
 {
   MOP_DETECTOR_NONE,
   MOP_DETECTOR_SSD,       /* of the Object Detection API */
+  MOP_DETECTOR_RCNN,      /* its Faster R-CNN, Mask R-CNN and R-FCN */
   MOP_DETECTOR_RETINANET, /* of Keras */
   MOP_DETECTOR_AUTOML,    /* its EfficientDet */
   MOP_DETECTOR_TOOLBOX,   /* the SSD Toolbox */
@@ -28,6 +29,8 @@ typedef struct
   gboolean do_softmax;
   GArray *anchors; /* gdouble */
   GArray *heads;   /* MopYoloHead */
+
+  gboolean has_image_info, has_masks; /* of an R-CNN */
 
   /* The SSD Toolbox: the nodes that give offsets, scores and priors, and what to do with them. */
   char *points[3];

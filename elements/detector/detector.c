@@ -86,6 +86,8 @@ mop_detector_transform (MopDetector *self, MopGraph *graph, GError **error)
 
   if (self->wanted->kind == MOP_DETECTOR_SSD)
     mop_replace_ssd (b, &how);
+  else if (self->wanted->kind == MOP_DETECTOR_RCNN)
+    mop_replace_rcnn (b, self->wanted, &how);
   else if (self->wanted->kind == MOP_DETECTOR_RETINANET)
     mop_replace_retinanet (b, &how);
   else if (self->wanted->kind == MOP_DETECTOR_AUTOML)
@@ -106,8 +108,9 @@ MOP_DEFINE_TRANSFORM (
     "Replace a detector's post-processing with DetectionOutput or RegionYolo",
     .accepts = "graph/front", .parts = MOP_PARTS_MAIN, .redefines = TRUE,
     .start = mop_detector_start, .clear = mop_detector_clear,
-    MOP_PROPS (MOP_PROP_REQUIRED (MopDetector, config,
-                                  "A transformations config of mo, or the name of one that came "
-                                  "with it, such as ssd_v2_support.json"),
-               MOP_PROP_STRING (MopDetector, pipeline_config, NULL,
-                                "An SSD's pipeline.config, to compare with the graph's settings")))
+    MOP_PROPS (
+        MOP_PROP_REQUIRED (MopDetector, config,
+                           "A transformations config of mo, or the name of one that came "
+                           "with it, such as ssd_v2_support.json"),
+        MOP_PROP_STRING (MopDetector, pipeline_config, NULL,
+                         "The model's pipeline.config, to compare with the graph's settings")))

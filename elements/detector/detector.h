@@ -12,6 +12,8 @@ gboolean mop_node_is_in_scope (const MopNode *node, const char *scope);
 gboolean mop_node_is_called (const MopNode *node, const char *ending);
 /* The nodes of @graph and of its bodies, in order, that are an @op in @scope. */
 GPtrArray *mop_find_in_scope (MopGraph *graph, MopOp op, const char *scope);
+/* Those of them that are in the scope @part too. */
+GPtrArray *mop_find_in_part (MopGraph *graph, MopOp op, const char *scope, const char *part);
 /* The last of the nodes that a source node became, or what the output of that name gives. */
 MopValue *mop_find_named (MopGraph *graph, const char *name);
 /* Makes @values the only outputs. Each has a list of @names. */
@@ -22,6 +24,10 @@ void mop_replace_results (MopBuilder *b, MopValue *const *values, const MopStrin
 /* Gives the image of an Object Detection API model the size that its network takes and a batch of
  * one, where those are open, and drops the resizing if it then does nothing. */
 void mop_settle_image (MopBuilder *b);
+/* Then refuses the model if it still pads the image. */
+void mop_refuse_padding (MopBuilder *b);
+/* Puts the rounds of each loop over the images in its place. */
+void mop_unroll_loops (MopBuilder *b);
 /* Drops each resizing in @scope that leaves the size as it is. */
 void mop_drop_idle_resizes (MopBuilder *b, const char *scope);
 
@@ -60,16 +66,37 @@ typedef struct
   gint64 n_labels;
 } MopFound;
 
-/* Makes the only output a DetectionOutput of @boxes [batch, boxes, 4] and @scores [batch, boxes,
- * classes]. It answers to @names and to its own. */
-void mop_end_with_rows (MopBuilder *b, MopValue *boxes, MopValue *scores, const MopSuppression *how,
-                        MopStrings names);
+/* A DetectionOutput of @scores [batch, boxes, labels] and @boxes [batch, boxes, 4] or [batch,
+ * boxes, labels, 4]. */
+MopValue *mop_detect (MopBuilder *b, MopValue *boxes, MopValue *scores, const MopSuppression *how);
 /* The same for what needs no suppression. */
-void mop_end_with_found (MopBuilder *b, const MopFound *found, MopStrings names);
+MopValue *mop_list_found (MopBuilder *b, const MopFound *found);
+/* @value again, from a layer that the IR calls @name. */
+MopValue *mop_name_layer (MopBuilder *b, MopValue *value, const char *name);
+/* Makes @rows the only output. It answers to @names and to "DetectionOutput". */
+void mop_end_with_rows (MopBuilder *b, MopValue *rows, MopStrings names);
+
+/* api.c: the Object Detection API */
+
+/* Fills @how from @scope, and tells whether that suppresses boxes as mop_detect() does. */
+gboolean mop_read_api_settings (MopBuilder *b, const char *scope, gint64 n_classes,
+                                MopSuppression *how);
+/* Between (y1, x1, y2, x2) and (x1, y1, x2, y2). The result has @sizes. */
+MopValue *mop_swap_corners (MopBuilder *b, MopValue *boxes, MopInts sizes);
+MopValue *mop_need_output (MopBuilder *b, const char *name);
+/* A DetectionOutput of the model's own detections. */
+MopValue *mop_list_api_outputs (MopBuilder *b, gint64 batch, gint64 n_labels,
+                                const MopSuppression *how);
+
+/* crops.c */
+
+/* Makes ROIPooling layers of the CropAndResize nodes of a Faster R-CNN. */
+void mop_pool_crops (MopBuilder *b);
 
 /* One file for each kind */
 
-/* These two fill @how with what the graph held. */
+/* These three fill @how with what the graph held. */
+void mop_replace_rcnn (MopBuilder *b, const MopDetectorConfig *config, MopSuppression *how);
 void mop_replace_ssd (MopBuilder *b, MopSuppression *how);
 void mop_replace_retinanet (MopBuilder *b, MopSuppression *how);
 void mop_replace_automl (MopBuilder *b);

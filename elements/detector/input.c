@@ -4,49 +4,35 @@
 #define SCOPE "Preprocessor/"
 #define FITTING SCOPE "ResizeToRange/"
 
-/* The number that every @op in @scope has as its first operand, or else -1. */
-static gdouble
-find_common_operand (MopGraph *graph, MopOp op, const char *scope)
+/* As many as the frontends may add by unrolling. */
+#define MAX_UNROLLED_NODES 2000000
+
+/* The least constant that an @op in @scope has as its first operand, or else -1. */
+static gint64
+find_least_operand (MopGraph *graph, MopOp op, const char *scope)
 {
   g_autoptr (GPtrArray) nodes = mop_find_in_scope (graph, op, scope);
-  gdouble common = -1, number;
+  gdouble least = -1, number;
 
   for (guint i = 0; i < nodes->len; i++)
     if (mop_value_is_constant (mop_input (nodes->pdata[i], 0))
-        && mop_value_get_float (mop_input (nodes->pdata[i], 0), &number))
-      {
-        if (common >= 0 && number != common)
-          return -1;
-        common = number;
-      }
-  return common;
+        && mop_value_get_float (mop_input (nodes->pdata[i], 0), &number) && number >= 1
+        && number <= G_MAXINT32 && (least < 0 || number < least))
+      least = number;
+  return (gint64)least;
 }
 
-/* The side of the square that images are fitted into and padded to, or 0 if they are not padded.
- * Boxes are then relative to the part that is not padding, so there must be none. */
+/* What images are stretched to, or padded to, or the least that they are fitted to; else -1. */
 static gint64
-find_square (MopBuilder *b)
-{
-  MopGraph *graph = mop_builder_get_graph (b);
-  g_autoptr (GPtrArray) pads = mop_find_in_scope (graph, MOP_OP_Pad, SCOPE);
-  gdouble side = find_common_operand (graph, MOP_OP_Subtract, FITTING "sub");
-
-  if (pads->len == 0)
-    return 0;
-  if (side >= 1 && side <= G_MAXINT32
-      && side == find_common_operand (graph, MOP_OP_Divide, FITTING))
-    return (gint64)side;
-  mop_refuse (b, "the model pads even a square image, and DetectionOutput would count the padding");
-  return 0;
-}
-
-/* The size that every image is stretched to, or else -1. */
-static gint64
-find_stretched (MopGraph *graph, gint axis)
+find_size (MopGraph *graph, gint axis)
 {
   g_autoptr (GPtrArray) resizes = mop_find_in_scope (graph, MOP_OP_Interpolate, SCOPE);
+  gint64 size =
+      resizes->len == 1 ? mop_size_of (((MopNode *)resizes->pdata[0])->outputs, axis) : -1;
+  gint64 padded = find_least_operand (graph, MOP_OP_Subtract, FITTING "sub");
+  gint64 fitted = find_least_operand (graph, MOP_OP_Divide, FITTING);
 
-  return resizes->len == 1 ? mop_size_of (((MopNode *)resizes->pdata[0])->outputs, axis) : -1;
+  return padded > 0 ? padded : fitted > 0 ? fitted : size;
 }
 
 static void
@@ -85,40 +71,101 @@ squeeze_only_image (MopBuilder *b, MopValue *batch)
       }
 }
 
-/* The slices of a loop that runs once are its outputs. */
-static void
-inline_single_round (MopBuilder *b, MopNode *loop)
+/* A loop over the images carries nothing from one to the next, and never stops early. */
+static gboolean
+count_images (const MopNode *loop, gint64 *count)
 {
-  MopGraph *body = MOP_ATTRS (loop, Loop)->body;
-  gint64 trips, goes_on;
+  const MopLoopAttrs *attrs = MOP_ATTRS (loop, Loop);
+  const MopValue *goes_on = mop_input (mop_graph_get_results (attrs->body).at[0], 0);
+  gint64 truth;
 
-  if (!mop_value_get_int (mop_input (loop, 0), &trips) || trips != 1
-      || !mop_value_get_int (mop_input (loop, 1), &goes_on) || !goes_on)
-    return;
-
-  g_autofree MopValue **arguments = g_new (MopValue *, loop->n_inputs - 1);
-  g_autofree MopValue **results = g_new (MopValue *, loop->n_outputs + 1);
-
-  mop_rely_on (b, mop_input (loop, 0));
-  arguments[0] = mop_index (b, 0);
-  for (guint i = 2; i < loop->n_inputs; i++)
-    arguments[i - 1] = mop_input (loop, i);
-  mop_inline (b, body, arguments, results);
-  for (guint i = 2; i < loop->n_inputs; i++)
-    squeeze_only_image (b, mop_input (loop, i));
-  mop_replace_outputs (b, loop, results + 1);
+  return attrs->n_carried == 0 && mop_value_get_int (mop_input (loop, 0), count) && *count > 0
+         && mop_value_get_int (mop_input (loop, 1), &truth) && truth
+         && mop_value_get_int (goes_on, &truth) && truth;
 }
 
 static void
-drop_idle_resize (MopBuilder *b, MopNode *resize)
+unroll (MopBuilder *b, MopNode *loop)
 {
-  MopValue *image = mop_input (resize, 0);
+  MopGraph *body = MOP_ATTRS (loop, Loop)->body;
+  gint64 count;
 
-  for (gint i = 0; i < 4; i++)
-    if (mop_size_of (image, i) < 0 || mop_size_of (image, i) != mop_size_of (resize->outputs, i))
+  if (!count_images (loop, &count))
+    return;
+  if (count > MAX_UNROLLED_NODES / mop_graph_get_nodes (body).n)
+    {
+      mop_fail_with (b,
+                     g_error_new (MOP_ERROR, MOP_ERROR_LIMIT,
+                                  "a batch of %" G_GINT64_FORMAT " images takes more than %d nodes",
+                                  count, MAX_UNROLLED_NODES));
+      return;
+    }
+
+  g_autofree MopValue **arguments = g_new (MopValue *, loop->n_inputs - 1);
+  g_autofree MopValue **results = g_new (MopValue *, loop->n_outputs + 1);
+  g_autofree MopValue **slices = g_new (MopValue *, loop->n_outputs * count);
+
+  mop_builder_continue_from (b, loop);
+  mop_rely_on (b, mop_input (loop, 0));
+  for (guint i = 2; i < loop->n_inputs; i++)
+    arguments[i - 1] = mop_input (loop, i);
+  for (gint64 image = 0; image < count; image++)
+    {
+      arguments[0] = mop_index (b, image);
+      mop_inline (b, body, arguments, results);
+      for (guint i = 0; i < loop->n_outputs; i++)
+        slices[i * count + image] = results[i + 1];
+    }
+  for (guint i = 0; i < loop->n_outputs; i++)
+    results[i] = count == 1 ? slices[i] : mop_concat (b, slices + i * count, count, 0);
+  mop_replace_outputs (b, loop, results);
+}
+
+void
+mop_unroll_loops (MopBuilder *b)
+{
+  MOP_FOREACH_NODE (node, mop_builder_get_graph (b))
+    if (node->op == MOP_OP_Loop)
+      unroll (b, node);
+  mop_reinfer (b);
+}
+
+static void
+unroll_resizing (MopBuilder *b, MopNode *loop)
+{
+  g_autoptr (GPtrArray) resizes =
+      mop_find_in_scope (MOP_ATTRS (loop, Loop)->body, MOP_OP_Interpolate, SCOPE);
+
+  if (resizes->len == 0)
+    return;
+  unroll (b, loop);
+  for (guint i = 2; i < loop->n_inputs; i++)
+    squeeze_only_image (b, mop_input (loop, i));
+}
+
+/* Whether the image is upright or too long follows from its size. */
+static void
+decide_fitting (MopBuilder *b, MopNode *choice)
+{
+  gint64 truth;
+
+  if (!mop_value_get_int (mop_input (choice, 0), &truth))
+    return;
+  mop_rely_on (b, mop_input (choice, 0));
+  mop_take_branch (b, choice, truth != 0);
+}
+
+/* @result is @image resized or padded. */
+static void
+drop_if_idle (MopBuilder *b, MopValue *result, MopValue *image)
+{
+  if (!mop_shape_is_static (image->shape) || mop_rank (image) != mop_rank (result))
+    return;
+  for (gint i = 0; i < mop_rank (image); i++)
+    if (mop_size_of (image, i) != mop_size_of (result, i))
       return;
   mop_rely_on (b, mop_shape (b, image));
-  mop_replace (b, resize->outputs, image);
+  mop_replace (b, result, image);
 }
 
 void
@@ -126,34 +173,23 @@ mop_drop_idle_resizes (MopBuilder *b, const char *scope)
 {
   MOP_FOREACH_NODE (node, mop_builder_get_graph (b))
     if (node->op == MOP_OP_Interpolate && mop_node_is_in_scope (node, scope))
-      drop_idle_resize (b, node);
+      drop_if_idle (b, node->outputs, mop_input (node, 0));
 }
 
-/* The scope takes one image and gives one, both [height, width, channels]. */
+/* The channels are taken apart, padded one by one, and stacked. */
 static void
-drop_fitting (MopBuilder *b, gint64 side)
+drop_idle_padding (MopBuilder *b, MopNode *stack)
 {
-  MopValue *taken = NULL, *given = NULL;
+  static const MopOp steps[] = { MOP_OP_Concat, MOP_OP_Unsqueeze, MOP_OP_Pad, MOP_OP_Squeeze,
+                                 MOP_OP_Split };
+  MopValue *image = stack->outputs;
 
-  MOP_FOREACH_NODE (node, mop_builder_get_graph (b))
-    if (mop_node_is_in_scope (node, FITTING))
-      {
-        if (!taken && node->op == MOP_OP_ShapeOf)
-          taken = mop_input (node, 0);
-        if (mop_rank (node->outputs) == 3 && mop_dtype_is_float (node->outputs->dtype))
-          given = node->outputs;
-      }
-  if (!taken || !given || mop_rank (taken) != 3 || mop_size_of (taken, 0) != side
-      || mop_size_of (taken, 1) != side)
-    {
-      mop_refuse (b,
-                  "the model pads images to a square, so `input-shape` must be [1,%" G_GINT64_FORMAT
-                  ",%" G_GINT64_FORMAT ",3]",
-                  side, side);
+  for (gsize i = 0; i < G_N_ELEMENTS (steps); i++)
+    if (mop_value_is (image, steps[i]))
+      image = mop_input (image->node, 0);
+    else
       return;
-    }
-  mop_rely_on (b, mop_shape (b, taken));
-  mop_replace (b, given, taken);
+  drop_if_idle (b, stack->outputs, image);
 }
 
 void
@@ -161,26 +197,36 @@ mop_settle_image (MopBuilder *b)
 {
   MopGraph *graph = mop_builder_get_graph (b);
   MopNodes inputs = mop_graph_get_parameters (graph);
-  gint64 side = find_square (b);
 
   if (inputs.n != 1 || mop_rank (inputs.at[0]->outputs) != 4)
     {
-      mop_refuse (b, "an SSD must have one input, of shape [batch,height,width,channels]");
+      mop_refuse (b, "the model must have one input, of shape [batch,height,width,channels]");
       return;
     }
-  close_sizes (b, inputs.at[0], side ? side : find_stretched (graph, 2),
-               side ? side : find_stretched (graph, 3));
+  close_sizes (b, inputs.at[0], find_size (graph, 2), find_size (graph, 3));
   MOP_FOREACH_NODE (node, graph)
     if (node->op == MOP_OP_Loop)
-      {
-        g_autoptr (GPtrArray) resizes =
-            mop_find_in_scope (MOP_ATTRS (node, Loop)->body, MOP_OP_Interpolate, SCOPE);
-
-        if (resizes->len > 0)
-          inline_single_round (b, node);
-      }
-  if (side)
-    drop_fitting (b, side);
-  mop_drop_idle_resizes (b, SCOPE);
+      unroll_resizing (b, node);
+  MOP_FOREACH_NODE (node, graph)
+    if (node->op == MOP_OP_If && mop_node_is_in_scope (node, FITTING))
+      decide_fitting (b, node);
   mop_reinfer (b);
+  mop_drop_idle_resizes (b, SCOPE);
+  MOP_FOREACH_NODE (node, graph)
+    if (node->op == MOP_OP_Concat && mop_node_is_in_scope (node, FITTING))
+      drop_idle_padding (b, node);
+    else if (node->op == MOP_OP_Pad && mop_node_is_in_scope (node, SCOPE)
+             && mop_rank (node->outputs) > 2)
+      drop_if_idle (b, node->outputs, mop_input (node, 0));
+  mop_reinfer (b);
+}
+
+void
+mop_refuse_padding (MopBuilder *b)
+{
+  g_autoptr (GPtrArray) pads = mop_find_in_scope (mop_builder_get_graph (b), MOP_OP_Pad, SCOPE);
+
+  if (pads->len > 0)
+    mop_refuse (b, "the model pads an image of this size, and DetectionOutput would count the "
+                   "padding: give an `input-shape` that needs none, such as a square");
 }

@@ -46,5 +46,5 @@ mop_replace_retinanet (MopBuilder *b, MopSuppression *how)
 
   MopValue *sizes = mop_cast (b, mop_sizes (b, image, MOP_INTS (2, 1, 2, 1)), boxes->dtype);
 
-  mop_end_with_rows (b, mop_divide (b, boxes, sizes), scores, how, names);
+  mop_end_with_rows (b, mop_detect (b, mop_divide (b, boxes, sizes), scores, how), names);
 }

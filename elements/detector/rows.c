@@ -45,6 +45,12 @@ is_inside (MopBuilder *b, MopValue *boxes)
                       mop_scalar_like (b, boxes, 0));
 }
 
+static gboolean
+are_shared (const MopValue *boxes)
+{
+  return mop_rank (boxes) == 3;
+}
+
 /* The boxes are offsets from priors of zero. */
 static MopValue *
 detect (MopBuilder *b, MopValue *boxes, MopValue *scores, const MopSuppression *how, gint64 top_k,
@@ -62,7 +68,7 @@ detect (MopBuilder *b, MopValue *boxes, MopValue *scores, const MopSuppression *
     .keep_top_k = MOP_INTS (keep),
     .variance_encoded_in_target = TRUE,
     .code_type = MOP_BOX_CODE_CORNER,
-    .share_location = TRUE,
+    .share_location = are_shared (boxes),
     .nms_threshold = how->iou_threshold,
     .confidence_threshold = how->score_threshold,
     .clip_before_nms = how->clipping == MOP_CLIPS_FIRST,
@@ -129,10 +135,23 @@ static MopFound
 choose (MopBuilder *b, MopValue *boxes, MopValue *scores, const MopSuppression *how)
 {
   gint64 batch = mop_size_of (scores, 0);
-  MopValue *by_class = mop_permute (b, scores, MOP_INTS (0, 2, 1));
+  gint64 n_boxes = mop_size_of (scores, 1), classes = mop_size_of (scores, 2) - how->has_background;
+  MopValue *by_class = mop_narrow (b, mop_permute (b, scores, MOP_INTS (0, 2, 1)), 1,
+                                   how->has_background, G_MAXINT64);
+  gboolean shared = are_shared (boxes);
+
+  /* A class with boxes of its own is an image of its own to that op. */
+  if (!shared)
+    {
+      boxes = mop_narrow (b, mop_permute (b, boxes, MOP_INTS (0, 2, 1, 3)), 1, how->has_background,
+                          G_MAXINT64);
+      boxes = mop_reshape (b, boxes, MOP_VECTOR (b, -1, n_boxes, 4), FALSE);
+      by_class = mop_reshape (b, by_class, MOP_VECTOR (b, -1, 1, n_boxes), FALSE);
+    }
+
   MopValue *operands[] = {
     how->clipping == MOP_CLIPS_FIRST ? mop_clamp (b, boxes, 0, 1) : boxes,
-    mop_narrow (b, by_class, 1, how->has_background, G_MAXINT64),
+    by_class,
     mop_index (b, how->per_class),
     mop_scalar (b, MOP_F32, how->iou_threshold),
     mop_scalar (b, MOP_F32, how->score_threshold),
@@ -147,25 +166,32 @@ choose (MopBuilder *b, MopValue *boxes, MopValue *scores, const MopSuppression *
                                  mop_full (b, spare, scores->dtype, MIN (how->score_threshold, 0)));
   MopValue *all_boxes =
       mop_gather_nd (b, boxes, mop_take (b, places, MOP_VECTOR (b, IMAGE, BOX), 1), 0);
-  MopValue *best = rank_by_image (b, column (b, places, IMAGE), column (b, scored, SCORE),
-                                  all_boxes, batch, how);
+  MopValue *images = column (b, places, IMAGE), *labels = column (b, places, LABEL);
+
+  if (!shared)
+    {
+      labels = mop_mod (b, images, mop_scalar_like (b, images, (gdouble)classes));
+      images = mop_divide (b, images, mop_scalar_like (b, images, (gdouble)classes));
+    }
+
+  MopValue *best = rank_by_image (b, images, column (b, scored, SCORE), all_boxes, batch, how);
   MopValue *order = mop_sibling (b, best, 1), *fixed = MOP_VECTOR (b, batch, how->total);
 
   return (MopFound){
     mop_reshape (b, mop_take (b, all_boxes, order, 0), MOP_VECTOR (b, batch, how->total, 4), FALSE),
     mop_reshape (b, best, fixed, FALSE),
-    mop_affine (b, mop_reshape (b, mop_take (b, column (b, places, LABEL), order, 0), fixed, FALSE),
-                1, how->has_background),
+    mop_affine (b, mop_reshape (b, mop_take (b, labels, order, 0), fixed, FALSE), 1,
+                how->has_background),
     mop_size_of (scores, 2),
   };
 }
 
-static MopValue *
-detect_all (MopBuilder *b, MopValue *boxes, MopValue *scores, const MopSuppression *how)
+MopValue *
+mop_detect (MopBuilder *b, MopValue *boxes, MopValue *scores, const MopSuppression *how)
 {
   if (how->clipping == MOP_CLIPS_FIRST)
-    scores = mop_select (b, mop_add_axes (b, is_inside (b, boxes), MOP_INTS (2)), scores,
-                         no_score (b, scores, how));
+    scores = mop_select (b, mop_reshape (b, is_inside (b, boxes), MOP_VECTOR (b, 0, 0, -1), TRUE),
+                         scores, no_score (b, scores, how));
   scores = drop_hopeless (b, boxes, scores, how);
 
   /* This keeps every shape static, which some devices need. */
@@ -179,30 +205,30 @@ detect_all (MopBuilder *b, MopValue *boxes, MopValue *scores, const MopSuppressi
                      how->clipping == MOP_CLIPS_LAST ? 0 : MIN (how->score_threshold, 0));
 }
 
-static void
-end_with (MopBuilder *b, MopValue *rows, MopStrings names)
+MopValue *
+mop_list_found (MopBuilder *b, const MopFound *found)
+{
+  return list_found (b, found, 0);
+}
+
+MopValue *
+mop_name_layer (MopBuilder *b, MopValue *value, const char *name)
+{
+  /* The first node of an origin gets its name. */
+  mop_builder_set_origin (b, name, NULL);
+  return mop_builder_failed (b)
+             ? value
+             : mop_rebuild_with_input (b, value->node, 0, mop_input (value->node, 0));
+}
+
+void
+mop_end_with_rows (MopBuilder *b, MopValue *rows, MopStrings names)
 {
   g_autofree const char **all = g_new (const char *, names.n + 1);
 
   for (guint i = 0; i < names.n; i++)
     all[i] = names.at[i];
   all[names.n] = "DetectionOutput";
-  /* The layer has that name too, which the first node of an origin gets. */
-  mop_builder_set_origin (b, all[names.n], NULL);
-  if (!mop_builder_failed (b))
-    rows = mop_rebuild_with_input (b, rows->node, 0, mop_input (rows->node, 0));
+  rows = mop_name_layer (b, rows, all[names.n]);
   mop_replace_results (b, &rows, &(MopStrings){ all, names.n + 1 }, 1);
-}
-
-void
-mop_end_with_rows (MopBuilder *b, MopValue *boxes, MopValue *scores, const MopSuppression *how,
-                   MopStrings names)
-{
-  end_with (b, detect_all (b, boxes, scores, how), names);
-}
-
-void
-mop_end_with_found (MopBuilder *b, const MopFound *found, MopStrings names)
-{
-  end_with (b, list_found (b, found, 0), names);
 }

@@ -13,24 +13,30 @@ mop_node_is_called (const MopNode *node, const char *ending)
 }
 
 static void
-collect (MopGraph *graph, MopOp op, const char *scope, GPtrArray *found)
+collect (MopGraph *graph, MopOp op, const char *scope, const char *part, GPtrArray *found)
 {
   MOP_FOREACH_NODE (node, graph)
     {
-      if (node->op == op && mop_node_is_in_scope (node, scope))
+      if (node->op == op && mop_node_is_in_scope (node, scope) && mop_node_is_in_scope (node, part))
         g_ptr_array_add (found, node);
       for (guint i = 0; mop_node_get_body (node, i); i++)
-        collect (mop_node_get_body (node, i), op, scope, found);
+        collect (mop_node_get_body (node, i), op, scope, part, found);
     }
+}
+
+GPtrArray *
+mop_find_in_part (MopGraph *graph, MopOp op, const char *scope, const char *part)
+{
+  GPtrArray *found = g_ptr_array_new ();
+
+  collect (graph, op, scope, part, found);
+  return found;
 }
 
 GPtrArray *
 mop_find_in_scope (MopGraph *graph, MopOp op, const char *scope)
 {
-  GPtrArray *found = g_ptr_array_new ();
-
-  collect (graph, op, scope, found);
-  return found;
+  return mop_find_in_part (graph, op, scope, "");
 }
 
 MopValue *

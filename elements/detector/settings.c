@@ -17,7 +17,7 @@ mop_read_suppression (MopBuilder *b, const char *scope, const char *filter_scope
 {
   MopGraph *graph = mop_builder_get_graph (b);
   g_autoptr (GPtrArray) all = mop_find_in_scope (graph, MOP_OP_NonMaxSuppression, scope);
-  g_autoptr (GPtrArray) filters = mop_find_in_scope (graph, MOP_OP_Greater, filter_scope);
+  g_autoptr (GPtrArray) filters = mop_find_in_part (graph, MOP_OP_Greater, scope, filter_scope);
   const MopNode *first = all->len > 0 ? all->pdata[0] : NULL;
   gdouble sigma;
 

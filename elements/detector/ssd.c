@@ -38,47 +38,6 @@ find_scores (MopGraph *graph, gboolean *has_background)
   return scores;
 }
 
-/* The last Range with a limit gathers the best boxes of all classes. */
-static gboolean
-read_total (MopGraph *graph, gint64 *total)
-{
-  g_autoptr (GPtrArray) ranges = mop_find_in_scope (graph, MOP_OP_Range, "NonMaxSuppression/range");
-
-  for (guint i = ranges->len; i-- > 0;)
-    if (mop_read_limit (mop_input (ranges->pdata[i], 1), total))
-      return TRUE;
-
-  /* With `use_static_shapes` it has been folded, but the outputs have that size. */
-  const MopNode *scores = mop_find_port (mop_graph_get_results (graph), "detection_scores");
-
-  return scores && (*total = mop_size_of (mop_input (scores, 0), 1)) > 0;
-}
-
-static gboolean
-clips_before (const MopNode *suppression)
-{
-  MOP_FOREACH_NODE (node, suppression->graph)
-    if (node == suppression)
-      break;
-    else if (node->op == MOP_OP_Minimum && mop_node_is_in_scope (node, "ClipToWindow"))
-      return TRUE;
-  return FALSE;
-}
-
-/* Whether the model suppresses boxes as DetectionOutput does. */
-static gboolean
-read_settings (MopBuilder *b, gint64 n_classes, MopSuppression *how)
-{
-  const MopNode *first = mop_read_suppression (b, SUPPRESSING, "FilterGreaterThan", n_classes, how);
-  g_autoptr (GError) other_kind = mop_builder_steal_error (b);
-
-  if (!read_total (mop_builder_get_graph (b), &how->total))
-    mop_refuse (b, "the model's limit on all detections is not a constant");
-  if (first)
-    how->clipping = clips_before (first) ? MOP_CLIPS_FIRST : MOP_CLIPS_LAST;
-  return first != NULL;
-}
-
 /* Puts constants in place of the many layers that make the anchors. */
 static void
 fix_anchors (MopBuilder *b)
@@ -87,35 +46,6 @@ fix_anchors (MopBuilder *b)
     if (mop_node_has (node, MOP_ELEMENTWISE) && mop_node_is_in_scope (node, DECODING))
       for (guint i = 0; i < node->n_inputs; i++)
         mop_set_input (b, node, i, mop_materialize (b, mop_input (node, i)));
-}
-
-static MopValue *
-with_x_first (MopBuilder *b, MopValue *boxes, gint64 batch, gint64 n_boxes)
-{
-  boxes = mop_reshape (b, boxes, MOP_VECTOR (b, batch, n_boxes, 4), FALSE);
-  return mop_take (b, boxes, MOP_VECTOR (b, 1, 0, 3, 2), 2);
-}
-
-static MopValue *
-need_output (MopBuilder *b, const char *name)
-{
-  const MopNode *result = mop_find_port (mop_graph_get_results (mop_builder_get_graph (b)), name);
-
-  return result ? mop_input (result, 0)
-                : mop_refuse (b, "this SSD keeps its own suppression, so it needs the output '%s'",
-                              name);
-}
-
-/* The model's own outputs. Their labels start at 1, background or not. */
-static MopFound
-take_outputs (MopBuilder *b, gint64 batch, gint64 n_labels, const MopSuppression *how)
-{
-  MopValue *shape = MOP_VECTOR (b, batch, how->total);
-  MopValue *boxes = with_x_first (b, need_output (b, "detection_boxes"), batch, how->total);
-  MopValue *scores = mop_reshape (b, need_output (b, "detection_scores"), shape, FALSE);
-  MopValue *labels = mop_reshape (b, need_output (b, "detection_classes"), shape, FALSE);
-
-  return (MopFound){ boxes, scores, mop_affine (b, labels, 1, how->has_background - 1), n_labels };
 }
 
 void
@@ -133,10 +63,12 @@ mop_replace_ssd (MopBuilder *b, MopSuppression *how)
     }
 
   gint64 n_labels = mop_size_of (scores, 2);
-  gboolean is_plain = read_settings (b, n_labels - how->has_background, how);
+  gboolean is_plain = mop_read_api_settings (b, SUPPRESSING, n_labels - how->has_background, how);
 
   if (!mop_builder_failed (b))
     mop_settle_image (b);
+  if (!mop_builder_failed (b))
+    mop_refuse_padding (b);
   if (mop_builder_failed (b))
     return;
 
@@ -144,14 +76,13 @@ mop_replace_ssd (MopBuilder *b, MopSuppression *how)
 
   fix_anchors (b);
   mop_builder_set_origin (b, "detections", NULL);
+
+  MopValue *rows;
+
   if (is_plain && mop_shape_is_static (scores->shape))
-    {
-      boxes = with_x_first (b, boxes, batch, mop_size_of (scores, 1));
-      mop_end_with_rows (b, boxes, scores, how, names);
-      return;
-    }
-
-  const MopFound found = take_outputs (b, batch, n_labels, how);
-
-  mop_end_with_found (b, &found, names);
+    rows = mop_detect (b, mop_swap_corners (b, boxes, MOP_INTS (batch, mop_size_of (scores, 1), 4)),
+                       scores, how);
+  else
+    rows = mop_list_api_outputs (b, batch, n_labels, how);
+  mop_end_with_rows (b, rows, names);
 }

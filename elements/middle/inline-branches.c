@@ -5,7 +5,9 @@ take_branch (MopBuilder *b, const MopMatch *m)
 {
   gint64 truth;
 
-  return mop_value_get_int (mop_bound (m, "condition"), &truth) ? mop_take_branch (b, mop_root (m), truth != 0) : NULL;
+  return mop_value_get_int (mop_bound (m, "condition"), &truth)
+             ? mop_take_branch (b, mop_root (m), truth != 0)
+             : NULL;
 }
 
 MOP_DEFINE_PASS (inline_branches, "inline-branches",

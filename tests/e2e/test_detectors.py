@@ -376,7 +376,7 @@ def test_a_head_as_wide_as_its_channels_stays_channels_first():
 @pytest.mark.parametrize(
     ("config", "cause"),
     [
-        ("faster_rcnn_support_api_v1.15.json", "Faster R-CNN"),
+        ("faster_rcnn_support_api_v1.15.json", "this is no Faster R-CNN"),
         ("ssd_toolbox_detection_output.json", "mbox_loc_final' is missing"),
         ("ssd_v2_support.json", "this is no SSD"),
         ("yolo_v2.json", "425 channels"),
