@@ -23,5 +23,7 @@ MopValue *mop_onnx_moved_ints (MopCall *call, const char *name, gint since, guin
 MopRawGraph *mop_onnx_need_graph (MopCall *call, const char *name);
 /* A result of a body, which must be a tensor. */
 MopValue *mop_onnx_need_tensor (MopBuilder *b, MopItem item);
+/* @x as dynamic quantization leaves it: on 256 levels that just cover it and 0. */
+MopValue *mop_onnx_round_to_bytes (MopBuilder *b, MopValue *x);
 
 MopValue *mop_onnx_translate_gemm (MopBuilder *b, MopCall *call);

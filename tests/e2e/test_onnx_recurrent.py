@@ -70,22 +70,25 @@ def test_mismatched_weights_are_named():
     assert "the weights should be [1,24,4], not f32[1,18,4]" in message
 
 
-@pytest.mark.parametrize("per_channel", [False, True])
-def test_a_dynamically_quantized_lstm_is_the_lstm_of_its_weights(per_channel):
-    random, floats, stored = np.random.default_rng(0), {}, {}
+@pytest.mark.parametrize(
+    ("per_channel", "direction", "lengths"),
+    [(False, "bidirectional", ""), (True, "bidirectional", ""), (False, "forward", "lengths")],
+)
+def test_a_dynamically_quantized_lstm_rounds_its_activations(per_channel, direction, lengths):
+    random, stored = np.random.default_rng(0), {"lengths": np.int32([4])} if lengths else {}
+    n_directions = 1 + (direction == "bidirectional")
     for name, depth in ("w", 5), ("r", 3):
-        shape = (2, 12) if per_channel else (2,)
-        q = random.integers(0, 256, (2, depth, 12), np.uint8)
-        scale = random.uniform(0.002, 0.004, shape).astype(np.float32)
-        zero = random.integers(120, 136, shape, np.uint8)
-        real = (np.float32(q) - zero.reshape(2, 1, -1)) * scale.reshape(2, 1, -1)
-        floats[name] = real.transpose(0, 2, 1).copy()
-        stored |= {name: q, f"{name}s": scale, f"{name}z": zero}
-    text = '(float[4,2,5] x) => (y) {{ y = {}<hidden_size = 3, direction = "bidirectional">({}) }}'
+        shape = (n_directions, 12)[: 1 + per_channel]
+        stored[name] = random.integers(-60, 60, (n_directions, depth, 12), np.int8)
+        stored[f"{name}s"] = random.uniform(0.02, 0.04, shape).astype(np.float32)
+        stored[f"{name}z"] = np.zeros(shape, np.int8)
     model = graph(
-        text.format("com.microsoft.DynamicQuantizeLSTM", "x, w, r, , , , , , ws, wz, rs, rz"),
+        f"""(float[6,1,5] x) => (y) {{
+            y = com.microsoft.DynamicQuantizeLSTM<hidden_size = 3, direction = "{direction}">(
+                x, w, r, , {lengths}, , , , ws, wz, rs, rz)
+        }}""",
         **stored,
     )
-    inputs = {"x": rand(4, 2, 5)}
-    expected = reference(graph(text.format("LSTM", "x, w, r"), **floats), inputs)
-    check(model, inputs=inputs, expected=expected)
+    x = rand(6, 1, 5)
+    x[-1] *= 5
+    check(model, inputs={"x": x})

@@ -109,9 +109,18 @@ lstm_step (Step *step, MopValue *sums, MopValue **c)
                 mop_multiply (b, show, mop_lower_activation (b, *c, step->activations[2])));
 }
 
+/* What is not @live, if that is given, must not widen the range of the rounding. */
+static MopValue *
+as_factor (MopBuilder *b, const MopRecurrenceSpec *spec, MopValue *x, MopValue *live)
+{
+  if (!spec->round_factor)
+    return x;
+  return spec->round_factor (b, live ? mop_select (b, live, x, mop_scalar_like (b, x, 0)) : x);
+}
+
 /* Replaces the @state, h and perhaps c, by the next. */
 static void
-advance (Step *step, MopValue *input, MopValue **state)
+advance (Step *step, MopValue *input, MopValue *live, MopValue **state)
 {
   MopValue *r = weights (step, step->spec->r), *bias = weights (step, step->spec->recurrent_bias);
 
@@ -121,7 +130,8 @@ advance (Step *step, MopValue *input, MopValue **state)
       return;
     }
 
-  MopValue *sums = mop_add (step->b, input, project (step->b, state[0], r, bias));
+  MopValue *h = as_factor (step->b, step->spec, state[0], live);
+  MopValue *sums = mop_add (step->b, input, project (step->b, h, r, bias));
 
   state[0] = step->spec->c ? lstm_step (step, sums, &state[1]) : activate (step, sums, 0);
 }
@@ -134,6 +144,7 @@ in_running_order (Step *step, MopValue *sequence)
   return backward ? mop_flip (step->outer, sequence, 0) : sequence;
 }
 
+/* [time, batch, 1] */
 static MopValue *
 find_live_steps (Step *step, MopValue *n_steps)
 {
@@ -141,7 +152,7 @@ find_live_steps (Step *step, MopValue *n_steps)
   MopValue *times = mop_add_axes (b, mop_iota (b, n_steps, MOP_I64), MOP_INTS (1, 2));
   MopValue *lengths = mop_add_axes (b, mop_cast (b, step->spec->lengths, MOP_I64), MOP_INTS (1));
 
-  return in_running_order (step, mop_less (b, times, lengths));
+  return mop_less (b, times, lengths);
 }
 
 /* Past its length, a sequence keeps its state. Returns the output, which is then zero. */
@@ -169,21 +180,19 @@ mop_recurrence_loop (MopBuilder *b, MopValue *x, const MopRecurrenceSpec *spec, 
     .b = mop_scan_builder (scan),
     .scan = scan,
   };
-  MopValue *inputs =
-      project (b, mop_permute (b, x, MOP_INTS (1, 0, 2)), of_direction (&step, spec->w, 0),
-               of_direction (&step, spec->bias, 0));
+  MopValue *live = spec->lengths ? find_live_steps (&step, n_steps) : NULL;
+  MopValue *busy = live ? mop_reduce_logical_or (b, live, MOP_VECTOR (b, 1), TRUE) : NULL;
+  MopValue *inputs = project (b, as_factor (b, spec, mop_permute (b, x, MOP_INTS (1, 0, 2)), busy),
+                              of_direction (&step, spec->w, 0), of_direction (&step, spec->bias, 0));
 
   before[0] = after[0] = mop_scan_carry (scan, of_direction (&step, spec->h, 1));
   if (spec->c)
     before[1] = after[1] = mop_scan_carry (scan, of_direction (&step, spec->c, 1));
-  advance (&step, mop_scan_slice (scan, in_running_order (&step, inputs)), after);
+  if (live)
+    live = mop_scan_slice (scan, in_running_order (&step, live));
+  advance (&step, mop_scan_slice (scan, in_running_order (&step, inputs)), live, after);
 
-  MopValue *output = after[0];
-
-  if (spec->lengths)
-    output = hold_finished (&step, mop_scan_slice (scan, find_live_steps (&step, n_steps)), before,
-                            after);
-
+  MopValue *output = live ? hold_finished (&step, live, before, after) : after[0];
   MopValue *h = mop_scan_finish (scan, after, output, &y);
 
   return (MopRecurrence){

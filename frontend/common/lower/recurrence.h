@@ -61,6 +61,8 @@ typedef struct
   gdouble cell_clip;     /* LSTM: limits c */
   /* LSTM: each h is rounded to a multiple of the step, within the limits, as if it were stored. */
   gdouble h_step, h_low, h_high;
+  /* LSTM: rounds all of x, and each h, for their products with the weights. */
+  MopValue *(*round_factor) (MopBuilder *b, MopValue *x);
 } MopRecurrenceSpec;
 
 typedef struct

@@ -72,6 +72,14 @@ measure (MopBuilder *b, MopValue *x)
   };
 }
 
+MopValue *
+mop_onnx_round_to_bytes (MopBuilder *b, MopValue *x)
+{
+  MopQuantizationSpec spec = measure (b, x);
+
+  return mop_lower_fake_quantize (b, x, MOP_U8, &spec);
+}
+
 static MopValue *
 translate_dynamic_quantize (MopBuilder *b, MopCall *call)
 {
@@ -174,9 +182,7 @@ translate_matmul_to_float (MopBuilder *b, MopCall *call)
 static MopValue *
 translate_dynamic_matmul (MopBuilder *b, MopCall *call)
 {
-  MopQuantizationSpec spec = measure (b, mop_arg (call, 0));
-
-  return project (call, mop_lower_fake_quantize (b, mop_arg (call, 0), MOP_U8, &spec),
+  return project (call, mop_onnx_round_to_bytes (b, mop_arg (call, 0)),
                   dequantized_arg (call, 1, -1), 4);
 }
 

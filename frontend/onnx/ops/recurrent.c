@@ -101,6 +101,7 @@ translate_recurrent (MopBuilder *b, MopCall *call)
     .lengths = mop_optional_arg (call, 4),
     .h = swap_batch (b, mop_optional_arg (call, 5), batch_first),
     .clip = mop_get_float (call, "clip", 0),
+    .round_factor = call->row->domain ? mop_onnx_round_to_bytes : NULL,
   };
   gint64 hidden = mop_size_of (spec.r, 2);
 
