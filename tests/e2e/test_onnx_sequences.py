@@ -10,6 +10,7 @@ APPEND = "t = SequenceInsert(s, row)"
 GROWTH = {
     "appended": ("SequenceEmpty()", APPEND),
     "after a first": ("SequenceConstruct(first)", APPEND),
+    "after a longer one": ("SequenceConstruct(twice)", APPEND),
     "in front": ("SequenceEmpty()", "t = SequenceInsert(s, row, zero)"),
     "from the last": (
         "SequenceConstruct(first)",
@@ -27,6 +28,8 @@ GROWTH = {
         t = SequenceInsert(s, part)""",
     ),
 }
+UNEQUAL = ("after a longer one", "of growing length")
+NOT_COPIED = ("appended", "after a first", "after a longer one")
 
 
 def check_lengths(text, **constants):
@@ -34,6 +37,7 @@ def check_lengths(text, **constants):
     ir = convert(model)
     for x in rand(4, 5, 3), rand(3, 4, 3):
         assert_outputs(ir.infer({"x": x}), reference(model, {"x": x}), ordered=True)
+    return ir
 
 
 @pytest.mark.parametrize(
@@ -43,16 +47,32 @@ def check_lengths(text, **constants):
         for name in GROWTH
         for join in ("axis = 1, new_axis = 1", "axis = 0", "axis = -1")
         if (name != "in front" or "new_axis" in join)
-        and ("length" not in name or join == "axis = 0")
+        and (name not in UNEQUAL or join == "axis = 0")
     ],
 )
 def test_a_loop_fills_a_sequence(name, join):
     start, step = GROWTH[name]
-    check_lengths(f"""shape = Shape(x) n = Gather(shape, zero) first = Gather(x, zero)
-        start = {start}
+    ir = check_lengths(f"""shape = Shape(x) n = Gather(shape, zero) first = Gather(x, zero)
+        twice = Concat<axis = 0>(first, first) start = {start}
         all = Loop(n, yes, start) <body = turn (int64 i, bool c, seq(float[M,3]) s)
             => (bool d, seq(float[K,3]) t) {{ d = Identity(c) row = Gather(x, i) {step} }}>
         y = ConcatFromSequence<{join}>(all) z = SequenceAt(all, last)""")
+    copies = ir.tree.findall(".//body//layer[@type='Concat']")
+    assert bool(copies) != (name in NOT_COPIED)
+
+
+@pytest.mark.parametrize(
+    ("count", "step"), [("n", "Neg(h)"), ("none", "Neg(h)"), ("n", "Concat<axis = 0>(h, first)")]
+)
+def test_a_loop_appends_what_it_carries(count, step):
+    check_lengths(f"""shape = Shape(x) n = Gather(shape, zero) first = Gather(x, zero)
+        least = ReduceMin<keepdims = 0>(x) whole = Cast<to = 7>(least) none = Min(whole, zero)
+        start = SequenceConstruct(first)
+        all, end = Loop({count}, yes, start, first) <body = turn (
+            int64 i, bool c, seq(float[M,3]) s, float[L,3] h
+        ) => (bool d, seq(float[K,3]) t, float[J,3] g) {{
+            d = Identity(c) g = {step} t = SequenceInsert(s, g) }}>
+        y = ConcatFromSequence<axis = 0>(all) z = SequenceAt(all, last)""")
 
 
 @pytest.mark.parametrize(

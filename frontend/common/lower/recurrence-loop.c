@@ -182,8 +182,9 @@ mop_recurrence_loop (MopBuilder *b, MopValue *x, const MopRecurrenceSpec *spec, 
   };
   MopValue *live = spec->lengths ? find_live_steps (&step, n_steps) : NULL;
   MopValue *busy = live ? mop_reduce_logical_or (b, live, MOP_VECTOR (b, 1), TRUE) : NULL;
-  MopValue *inputs = project (b, as_factor (b, spec, mop_permute (b, x, MOP_INTS (1, 0, 2)), busy),
-                              of_direction (&step, spec->w, 0), of_direction (&step, spec->bias, 0));
+  MopValue *inputs =
+      project (b, as_factor (b, spec, mop_permute (b, x, MOP_INTS (1, 0, 2)), busy),
+               of_direction (&step, spec->w, 0), of_direction (&step, spec->bias, 0));
 
   before[0] = after[0] = mop_scan_carry (scan, of_direction (&step, spec->h, 1));
   if (spec->c)

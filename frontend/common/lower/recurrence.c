@@ -180,9 +180,9 @@ suits_sequence_op (const MopRecurrenceSpec *spec)
           return FALSE;
       }
   return !spec->lengths && !spec->peepholes && !spec->couple_gates && spec->clip == 0
-         && spec->cell_clip == 0 && spec->h_step == 0 && !spec->round_factor && mop_value_is_constant (spec->w)
-         && mop_value_is_constant (spec->r) && mop_value_is_constant (spec->bias)
-         && mop_value_is_constant (spec->recurrent_bias);
+         && spec->cell_clip == 0 && spec->h_step == 0 && !spec->round_factor
+         && mop_value_is_constant (spec->w) && mop_value_is_constant (spec->r)
+         && mop_value_is_constant (spec->bias) && mop_value_is_constant (spec->recurrent_bias);
 }
 
 static MopValue *

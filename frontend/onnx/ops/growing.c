@@ -1,6 +1,6 @@
 /* Loops that carry sequences. One whose turns are known is unrolled. In any other, a sequence that
- * only gets one more tensor in each turn is an output that the runtime concatenates, and the rest
- * are carried as one tensor each. */
+ * only gets one more tensor of one shape in each turn is an output that the runtime concatenates,
+ * and the rest are carried as one tensor each, which every turn copies. */
 #include "frontend/common/driver/body.h"
 #include "frontend/onnx/ops/sequences.h"
 
@@ -97,9 +97,15 @@ new_collector (MopCall *call, MopOnnxSample *sample)
 
 /* Trials */
 
-/* Builds the first turn aside, in @trial, and returns its condition. With @samples, the empty
- * sequences collect into those. */
-static MopValue *
+typedef struct
+{
+  MopValue *condition;
+  gboolean is_steady; /* whether the next turn is given the same shapes */
+} Outcome;
+
+/* Builds the first turn aside, in @trial. With @samples, the sequences that are empty or only grow
+ * collect into those. */
+static Outcome
 try_turn (MopCall *call, const Loop *loop, MopBody *trial, MopOnnxSample *samples)
 {
   const MopLoopPlan *plan = loop->plan;
@@ -116,7 +122,8 @@ try_turn (MopCall *call, const Loop *loop, MopBody *trial, MopOnnxSample *sample
     {
       MopItem first = plan->carried[i];
 
-      if (samples && mop_onnx_item_is (first, MOP_ONNX_SEQUENCE) && first.bundle->n_values == 0)
+      if (samples && mop_onnx_item_is (first, MOP_ONNX_SEQUENCE)
+          && (first.bundle->n_values == 0 || only_appends (loop, i)))
         carried[i] = new_collector (call, &samples[i]);
       else if (samples && first.value)
         carried[i] =
@@ -125,7 +132,25 @@ try_turn (MopCall *call, const Loop *loop, MopBody *trial, MopOnnxSample *sample
         carried[i] = mop_import_item (&inner, first);
     }
   loop->func (trial->b, &inner, &turn, loop->user_data);
-  return turn.condition;
+
+  Outcome outcome = { turn.condition, !mop_builder_failed (trial->b) };
+
+  for (guint i = 0; i < plan->n_carried && outcome.is_steady; i++)
+    outcome.is_steady =
+        carried[i].value && plan->carried[i].value
+            ? mop_shape_equal (carried[i].value->shape, plan->carried[i].value->shape)
+            : only_appends (loop, i);
+  return outcome;
+}
+
+/* Whether two trials, which share nothing that changes from turn to turn, agree on a size. */
+static gboolean
+have_one_size (const MopOnnxSample *one, const MopOnnxSample *other, gint64 axis)
+{
+  MopShape a = mop_shape_of_buffer (&one->shape), b = mop_shape_of_buffer (&other->shape);
+
+  axis += axis < 0 ? a.rank : 0;
+  return axis >= 0 && axis < MIN (a.rank, b.rank) && mop_dim_equal (a.dims[axis], b.dims[axis]);
 }
 
 /* A turn that cannot be built aside may yet be in place, unless a branch decides what it adds. */
@@ -140,7 +165,7 @@ can_unroll (MopCall *call, const Loop *loop)
   if (!plan->trip_count || !mop_value_get_int (plan->trip_count, &number)
       || (plan->condition && !mop_value_get_int (plan->condition, &number)))
     return FALSE;
-  goes_on = try_turn (call, loop, &trial, NULL);
+  goes_on = try_turn (call, loop, &trial, NULL).condition;
   if (!mop_builder_failed (trial.b))
     return mop_value_get_int (goes_on, &number);
   for (guint i = 0; i < plan->n_carried; i++)
@@ -180,8 +205,11 @@ mop_onnx_iterate_sequences (MopCall *call, MopRawGraph *body, MopLoopPlan *plan,
   Loop loop = { body, plan, func, user_data, mop_raw_new0 (call->model, gboolean, n_items) };
   MopLoopPlan real = { plan->trip_count, plan->condition, .n_slices = plan->n_slices };
   g_autofree MopOnnxSample *samples = g_new0 (MopOnnxSample, n_items);
+  g_autofree MopOnnxSample *again = g_new0 (MopOnnxSample, n_items);
   g_auto (MopBody) trial = { 0 };
+  g_auto (MopBody) retrial = { 0 };
   gboolean is_trial = FALSE; /* of a loop around this one */
+  gboolean is_steady = FALSE;
 
   for (guint i = 0; i < n_items; i++)
     is_trial |= mop_onnx_item_is (plan->carried[i], MOP_ONNX_COLLECTOR);
@@ -200,15 +228,19 @@ mop_onnx_iterate_sequences (MopCall *call, MopRawGraph *body, MopLoopPlan *plan,
       gboolean is_listed = mop_onnx_item_is (first, MOP_ONNX_SEQUENCE);
       gboolean is_empty = is_listed && first.bundle->n_values == 0;
       const gint64 *axis = is_listed ? find_join (call, i) : NULL;
+      gboolean appends = is_listed && only_appends (&loop, i);
 
-      loop.is_collected[i] = is_empty && !axis && only_appends (&loop, i);
+      if (!trial.b && (appends ? axis != NULL : is_empty))
+        is_steady = try_turn (call, &loop, &trial, samples).is_steady;
+      if (!retrial.b && appends && axis && is_steady)
+        try_turn (call, &loop, &retrial, again);
+      loop.is_collected[i] =
+          appends && (!axis || (is_steady && have_one_size (&samples[i], &again[i], *axis)));
       if (loop.is_collected[i])
         {
           real.n_slices++;
           continue;
         }
-      if (is_empty && !trial.b)
-        try_turn (call, &loop, &trial, samples);
       if (is_listed && (!is_empty || samples[i].value))
         first = mop_onnx_to_stack (call, first.bundle, axis, &samples[i]);
       real.carried[real.n_carried++] = first;
@@ -219,6 +251,7 @@ mop_onnx_iterate_sequences (MopCall *call, MopRawGraph *body, MopLoopPlan *plan,
     plan->slices[i] = real.slices[i];
   for (guint i = 0, n_carried = 0, n_slices = plan->n_slices; i < n_items; i++)
     plan->carried[i] = loop.is_collected[i]
-                           ? mop_bundle (call, MOP_ONNX_STACK, &real.slices[n_slices++], 1, NULL)
+                           ? mop_onnx_extend (call, plan->carried[i].bundle, find_join (call, i),
+                                              real.slices[n_slices++])
                            : real.carried[n_carried++];
 }

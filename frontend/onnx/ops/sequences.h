@@ -39,10 +39,12 @@ MopValue *mop_onnx_stack_concat (MopBuilder *b, MopCall *call);
 /* SplitToSequence into an unknown number of pieces. */
 MopValue *mop_onnx_split_to_stack (MopBuilder *b, MopCall *call);
 /* @sequence as a chain along @axis or, if that is NULL, as a stack. An empty one takes its type
- * from
- * @sample. */
+ * from @sample. */
 MopItem mop_onnx_to_stack (MopCall *call, const MopBundle *sequence, const gint64 *axis,
                            const MopOnnxSample *sample);
+/* The same, followed by the tensors that are stacked in @more. */
+MopItem mop_onnx_extend (MopCall *call, const MopBundle *sequence, const gint64 *axis,
+                         MopValue *more);
 
 /* growing.c */
 

@@ -18,13 +18,17 @@ mop_onnx_takes_stack (MopCall *call)
 }
 
 static Stack
-stack_arg (MopCall *call)
+from_bundle (const MopBundle *bundle)
 {
-  const MopBundle *bundle = mop_item_arg (call, 0).bundle;
-
   return bundle->data
              ? (Stack){ bundle->values[0], bundle->values[1], *(const gint64 *)bundle->data }
              : (Stack){ bundle->values[0] };
+}
+
+static Stack
+stack_arg (MopCall *call)
+{
+  return from_bundle (mop_item_arg (call, 0).bundle);
 }
 
 static MopItem
@@ -137,6 +141,16 @@ mop_onnx_stack_erase (MopBuilder *b, MopCall *call)
   return give (call, stack);
 }
 
+/* Makes one axis of @axis and the next. */
+static MopValue *
+merge_axes (MopBuilder *b, MopValue *x, gint64 axis)
+{
+  MopValue *length =
+      mop_reduce_prod (b, mop_size_range (b, x, axis, axis + 2), MOP_VECTOR (b, 0), TRUE);
+
+  return mop_reshape (b, x, resized (b, x, axis, 2, length), FALSE);
+}
+
 /* For any other use than joining along its own axis, a chain's tensors must have one shape. */
 MopValue *
 mop_onnx_stack_concat (MopBuilder *b, MopCall *call)
@@ -145,7 +159,7 @@ mop_onnx_stack_concat (MopBuilder *b, MopCall *call)
   gboolean stacks = mop_get_bool (call, "new_axis", FALSE);
   gint rank = mop_need_rank (b, stack.whole) + (stack.ends != NULL);
   gint64 axis = mop_need_axis (b, mop_need_int (call, "axis"), rank - !stacks);
-  MopValue *x = stack.whole, *length;
+  MopValue *x = stack.whole;
 
   if (stack.ends && !stacks && axis == stack.axis)
     return x;
@@ -157,10 +171,7 @@ mop_onnx_stack_concat (MopBuilder *b, MopCall *call)
       x = mop_reshape (b, x, resized (b, x, stack.axis, 1, sizes), FALSE);
     }
   x = mop_move_axis (b, x, rank, stack.axis, axis);
-  if (stacks)
-    return x;
-  length = mop_reduce_prod (b, mop_size_range (b, x, axis, axis + 2), MOP_VECTOR (b, 0), TRUE);
-  return mop_reshape (b, x, resized (b, x, axis, 2, length), FALSE);
+  return stacks ? x : merge_axes (b, x, axis);
 }
 
 MopValue *
@@ -207,5 +218,30 @@ mop_onnx_to_stack (MopCall *call, const MopBundle *sequence, const gint64 *axis,
                           first ? first->dtype : sample->dtype, 0);
   for (guint i = 0; i < sequence->n_values; i++)
     stack = insert (b, stack, sequence->values[i], NULL);
+  return as_item (call, stack);
+}
+
+MopItem
+mop_onnx_extend (MopCall *call, const MopBundle *sequence, const gint64 *axis, MopValue *more)
+{
+  MopBuilder *b = call->b;
+
+  if (sequence->n_values == 0)
+    return as_item (call, (Stack){ more });
+
+  Stack stack = from_bundle (mop_onnx_to_stack (call, sequence, axis, NULL).bundle);
+
+  if (stack.ends)
+    {
+      MopValue *counts = mop_affine (b, mop_iota (b, mop_size (b, more, 0), MOP_I64), 1, 1);
+      MopValue *ends = mop_add (b, mop_multiply (b, counts, mop_size (b, more, 1 + stack.axis)),
+                                mop_size (b, stack.whole, stack.axis));
+
+      stack.ends = MOP_CONCAT (b, 0, stack.ends, ends);
+      more = merge_axes (b, mop_move_axis (b, more, mop_need_rank (b, more), 0, stack.axis),
+                         stack.axis);
+    }
+  more = mop_fit_unset_sizes (b, more, stack.whole, stack.axis);
+  stack.whole = MOP_CONCAT (b, stack.axis, stack.whole, more);
   return as_item (call, stack);
 }
