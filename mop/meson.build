@@ -90,6 +90,7 @@ if has_gir
     namespace: 'Mop',
     nsversion: api_version,
     header: 'mop/mop.h',
+    include_directories: root_include,
     includes: ['GObject-2.0', 'Gio-2.0'],
     export_packages: header_root,
     extra_args: ['--quiet'],
