@@ -28,12 +28,14 @@ keep_terms_apart (MopBuilder *b, const MopMatch *m)
   return mop_rebuild_behind_barrier (b, mop_root (m), 0);
 }
 
-#define TURNED "turned:Concat*(Negative|Multiply*, _)"
+/* The runtime divides by multiplying with the reciprocal. */
+#define SCALED "Multiply|Divide*"
+#define TURNED "turned:Concat*(Negative|" SCALED ", _)"
 
 MOP_DEFINE_GUARD (rotations, "guard-rotations",
                   "Keep what only resembles a rotary embedding out of OpenVINO's kernel for those",
                   MOP_FAULT ("A rotary embedding gives garbage if its halves differ in size, or an "
                              "operand is broadcast along them."),
-                  MOP_RULES ({ "Add(Multiply*, Multiply*(" TURNED ", _))", keep_terms_apart },
-                             { "Add(Multiply*, Multiply*(Reshape*(" TURNED ", _), _))",
+                  MOP_RULES ({ "Add(" SCALED ", " SCALED "(" TURNED ", _))", keep_terms_apart },
+                             { "Add(" SCALED ", " SCALED "(Reshape*(" TURNED ", _), _))",
                                keep_terms_apart }));

@@ -47,6 +47,7 @@ def main() -> int:
                     model, inputs = shrink((model, inputs), lambda *e, f=again: f(*e).is_fault)
                 print("   ", describe(model), flush=True)
                 if args.keep:
+                    args.keep.mkdir(parents=True, exist_ok=True)
                     onnx.save(model, args.keep / f"{name}-{seed}.onnx")
                     np.savez(args.keep / f"{name}-{seed}.npz", allow_pickle=False, **inputs)
                 if (n_faults := n_faults + 1) == args.most:
