@@ -10,6 +10,7 @@ from pathlib import Path
 import onnx
 
 import zoo
+import zoo.pd
 import zoo.tf
 from bench.measure import Command, scratch
 from harness import Case, program
@@ -73,11 +74,13 @@ WRITTEN: dict[str, Callable[[Path], Model]] = {
     ),
     "kaldi-tdnnf": lambda folder: Model(tdnnf.tdnnf(folder)),
 }
-# Of a model of the zoo, or of a Keras network, given its name and an empty folder.
+# Of a model of the zoo, or of a Keras or Paddle network, given its name and an empty folder.
 FORMS: dict[str, Callable[[str, Path], Model]] = {
     "": lambda name, folder: Model(zoo.folder(name) / "model.onnx"),
     "xml": lambda name, folder: _rewritten(name, "irsink", folder / "model.xml"),
     "mop": lambda name, folder: _rewritten(name, "textsink", folder / "model.mop"),
+    "pt2": lambda name, folder: Model(Case(zoo.folder(name + zoo.PROGRAM)).model),
+    "paddle": lambda name, folder: Model(Case(zoo.pd.networks() / f"{name}-2").model),
     "pb": lambda name, folder: Model(Case(zoo.tf.network(name) / "frozen").model),
     "saved": lambda name, folder: Model(Case(zoo.tf.network(name) / "saved").model),
     "tflite": lambda name, folder: Model(Case(zoo.tf.lite_network(name)).model),
@@ -85,6 +88,8 @@ FORMS: dict[str, Callable[[str, Path], Model]] = {
 NAMES = (
     *WRITTEN,
     *(name + form for name in zoo.NAMES for form in ("", ".xml", ".mop")),
+    *(f"{name}.pt2" for name in zoo.SMALL),
+    *(f"{name}.paddle" for name in zoo.pd.NETWORKS),
     *(name + form for name in zoo.tf.NAMES for form in (".pb", ".saved", ".tflite")),
 )
 

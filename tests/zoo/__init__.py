@@ -12,6 +12,7 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 
 DYNAMO = "-dynamo"
+PROGRAM = "-pt2"
 
 # Each of these is exported twice: NAME by PyTorch's tracing exporter, NAME-dynamo by torch.export.
 EXPORTED = (
@@ -55,6 +56,8 @@ TRACED = ("longformer",)
 PUBLISHED = ("minilm", "piper")
 STRESS = ("llama-80-layers", "external-4gb")
 NAMES = (*(n + how for n in EXPORTED + SMALL for how in ("", DYNAMO)), *TRACED, *PUBLISHED, *STRESS)
+# These are programs that torch.export saved, not ONNX.
+PROGRAMS = tuple(name + PROGRAM for name in SMALL)
 
 
 def cache() -> Path:
@@ -66,7 +69,7 @@ def cache() -> Path:
 
 def folder(name: str) -> Path:
     """The case folder of the model called `name`, made now if the cache lacks it."""
-    if name not in NAMES:
+    if name not in NAMES + PROGRAMS:
         raise ValueError(f"the zoo has no model '{name}'; it has {', '.join(NAMES)}")
     path = cache() / name
     if not path.exists():

@@ -13,6 +13,8 @@ NETWORKS = vision.NETWORKS | language.NETWORKS | small.NETWORKS
 def make(name: str, folder: Path) -> None:
     if name in ready.MAKERS:
         ready.MAKERS[name](folder)
+    elif name.endswith(zoo.PROGRAM):
+        export.write_program(NETWORKS[name.removesuffix(zoo.PROGRAM)], folder)
     else:
         export.write(
             NETWORKS[name.removesuffix(zoo.DYNAMO)], folder, dynamo=name.endswith(zoo.DYNAMO)
@@ -23,7 +25,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m zoo", description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(zoo.NAMES))
     names = parser.parse_args().names or zoo.NAMES
-    if unknown := set(names) - set(zoo.NAMES):
+    if unknown := set(names) - set(zoo.NAMES + zoo.PROGRAMS):
         parser.error(f"no such model: {', '.join(sorted(unknown))}")
 
     zoo.cache().mkdir(parents=True, exist_ok=True)

@@ -4,12 +4,14 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import numpy as np
 import torch
 from torch import nn
 
 from zoo import case
 
 Tensors = dict[str, torch.Tensor]
+REFERENCE = f"PyTorch {torch.__version__}"
 
 
 @dataclass
@@ -67,16 +69,24 @@ def roughen(module: nn.Module, *calibration: torch.Tensor) -> nn.Module:
     return module.eval()
 
 
+def dynamic_shapes(network: Network) -> tuple[object, ...]:
+    axes = (dict.fromkeys(network.axes[name], torch.export.Dim.AUTO) for name in network.traced)
+    return (tuple(axes),)
+
+
 @torch.no_grad()
-def write(recipe: Callable[[], Network], folder: Path, *, dynamo: bool) -> None:
+def build(recipe: Callable[[], Network]) -> tuple[Network, nn.Module, dict[str, np.ndarray]]:
+    """The network, its module to export, and its answer."""
     torch.manual_seed(0)
     network = recipe()
     module = Flattened(network).eval()
-    expected = module(*network.checked.values())
+    outputs = (tensor.numpy() for tensor in module(*network.checked.values()))
+    return network, module, dict(zip(network.outputs, outputs, strict=True))
 
-    dynamic = tuple(
-        dict.fromkeys(network.axes[name], torch.export.Dim.AUTO) for name in network.traced
-    )
+
+@torch.no_grad()
+def write(recipe: Callable[[], Network], folder: Path, *, dynamo: bool) -> None:
+    network, module, expected = build(recipe)
     torch.onnx.export(
         module,
         tuple(network.traced.values()),
@@ -85,14 +95,22 @@ def write(recipe: Callable[[], Network], folder: Path, *, dynamo: bool) -> None:
         output_names=network.outputs,
         dynamo=dynamo,
         opset_version=None if dynamo else 17,
-        dynamic_shapes=(dynamic,) if dynamo else None,
+        dynamic_shapes=dynamic_shapes(network) if dynamo else None,
         dynamic_axes=None if dynamo else network.axes,
         verbose=False,
     )
+    inputs = {name: tensor.numpy() for name, tensor in network.checked.items()}
+    case.write(folder, inputs, expected, reference=REFERENCE, weights=network.weights)
+
+
+@torch.no_grad()
+def write_program(recipe: Callable[[], Network], folder: Path) -> None:
+    network, module, expected = build(recipe)
+    traced = tuple(network.traced.values())
+    program = torch.export.export(module, traced, dynamic_shapes=dynamic_shapes(network))
+    torch.export.save(program, folder / "model.pt2")
+    arrays = (tensor.numpy() for tensor in network.checked.values())
+    inputs = dict(zip(map(str, program.graph_signature.user_inputs), arrays, strict=True))
     case.write(
-        folder,
-        {name: tensor.numpy() for name, tensor in network.checked.items()},
-        {name: tensor.numpy() for name, tensor in zip(network.outputs, expected, strict=True)},
-        reference=f"PyTorch {torch.__version__}",
-        weights=network.weights,
+        folder, inputs, expected, model="model.pt2", reference=REFERENCE, weights=network.weights
     )
