@@ -53,7 +53,8 @@ keep_apart (MopBuilder *b, const MopMatch *m)
     {
       const MopValue *k = mop_input (step, i);
 
-      if (k != x && is_mislaid (step, k, product))
+      /* A fused bias adds no axes to the result. */
+      if (k != x && (mop_rank (k) > mop_rank (x) || is_mislaid (step, k, product)))
         return mop_rebuild_behind_barrier (b, step, mop_use_index (x->uses));
     }
   return NULL;

@@ -39,3 +39,9 @@ def joined_with_channels_that_are_dequantized_apart():
             p = MatMul(z, w)  m = Add(p, bias)  y = {join} }}"""
         model = graph(text, step=0.02, zero=np.uint8(128), k=-3.0, w=rand(4, 4), bias=rand(4))
         yield Example(model, ([*rand(2, 3, 4, 5, 4)], None))
+
+
+def with_a_bias_that_adds_axes():
+    for shape in ["N,2,H,3", "N,H,3", "N,3"]:
+        text = f"(float[{shape}] x) => (y) {{ m = MatMul(x, w)  y = Add(m, b) }}"
+        yield Example(graph(text, w=rand(3, 3), b=rand(1, 1, 1, 1, 3)))
