@@ -37,6 +37,18 @@ unscaled (MopValue *value, gdouble *scale)
   return inner;
 }
 
+/* The same for a query or a key, whose factor may stand before the Transpose of its heads. */
+static MopValue *
+unscaled_operand (MopBuilder *b, MopValue *value, gdouble *scale)
+{
+  MopValue *before = mop_input (value->node, 0), *inner;
+
+  if (!mop_value_is (value, MOP_OP_Transpose) || value->n_uses > 1)
+    return unscaled (value, scale);
+  inner = unscaled (before, scale);
+  return inner == before ? value : mop_rebuild_with_input (b, value->node, 0, inner);
+}
+
 /* Fills in the query, key and scale if @scores is their product. */
 static gboolean
 read_scores (MopBuilder *b, MopValue *scores, Attention *a)
@@ -49,8 +61,8 @@ read_scores (MopBuilder *b, MopValue *scores, Attention *a)
   if (product->op != MOP_OP_MatMul || MOP_ATTRS (product, MatMul)->transpose_a || scores->n_uses > 1
       || product->outputs->n_uses > 1 || mop_rank (mop_input (product, 1)) < 2)
     return FALSE;
-  a->query = unscaled (mop_input (product, 0), &a->scale);
-  a->key = unscaled (mop_input (product, 1), &a->scale);
+  a->query = unscaled_operand (b, mop_input (product, 0), &a->scale);
+  a->key = unscaled_operand (b, mop_input (product, 1), &a->scale);
   if (!MOP_ATTRS (product, MatMul)->transpose_b)
     a->key = mop_swap_last_axes (b, a->key);
   return TRUE;
