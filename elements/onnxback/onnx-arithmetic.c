@@ -1,6 +1,5 @@
 /* Elementwise ops and reductions that ONNX lacks, or lacks for some types. */
 #include "elements/onnxback/lowering.h"
-#include "frontend/common/lower/quantization.h"
 #include "serializer/onnx/forms.h"
 
 #include <math.h>

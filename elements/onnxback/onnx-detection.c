@@ -1,7 +1,6 @@
 /* The last layers of detectors. A box that is out of the running has a score of minus infinity,
  * so that all sizes but that of NonMaxSuppression's list follow from the input's. */
 #include "elements/onnxback/lowering.h"
-#include "frontend/common/lower/suppression.h"
 
 #include <math.h>
 
@@ -87,7 +86,7 @@ keep_best (MopBuilder *b, MopValue *scores, gint64 most)
   if (most < 0 || mop_dim_of (scores, -1).max <= most)
     return scores;
 
-  MopValue *best = mop_pick_top (
+  MopValue *best = mop_lower_top (
       b, scores, mop_minimum (b, mop_size (b, scores, -1), mop_index (b, most)), -1, MOP_TOP_MAX);
 
   return mop_scatter_elements_update (b, mop_full (b, mop_shape (b, scores), MOP_F32, -INFINITY),
@@ -127,7 +126,7 @@ find_candidates (MopBuilder *b, const MopMatch *m, MopValue *n_priors)
   if (!attrs->decrease_label_id)
     return keep_best (b, scores, attrs->top_k);
 
-  MopValue *best = mop_pick_top (b, scores, mop_index (b, 1), 1, MOP_TOP_MAX);
+  MopValue *best = mop_lower_top (b, scores, mop_index (b, 1), 1, MOP_TOP_MAX);
 
   return mop_select (b, mop_equal (b, classes, mop_sibling (b, best, 1)),
                      keep_best (b, best, attrs->top_k), nothing (b));
@@ -164,7 +163,7 @@ pack_rows (MopBuilder *b, MopValue *rows, MopValue *keys, MopValue *found, MopVa
   MopValue *count = mop_size (b, keys, 0);
 
   rows = mop_take (b, shaped (b, rows, MOP_INTS (-1, 7)),
-                   mop_sibling (b, mop_pick_top (b, keys, count, 0, MOP_TOP_MIN), 1), 0);
+                   mop_sibling (b, mop_lower_top (b, keys, count, 0, MOP_TOP_MIN), 1), 0);
   rows = mop_pad_axis (b, rows, mop_index (b, 0), mop_subtract (b, n_rows, count), NULL);
 
   MopValue *n_found = mop_reduce_sum (b, mop_cast (b, found, MOP_I64), MOP_VECTOR (b, 0, 1), FALSE);
@@ -199,7 +198,7 @@ detection_output (MopBuilder *b, const MopMatch *m)
                               .keeps_at_overlap = TRUE };
 
   scores = shaped (b, suppress (b, boxes, scores, spec, attrs->share_location), MOP_INTS (0, -1));
-  scores = mop_pick_top (b, scores, mop_minimum (b, most, n_scores), 1, MOP_TOP_MAX);
+  scores = mop_lower_top (b, scores, mop_minimum (b, most, n_scores), 1, MOP_TOP_MAX);
 
   MopValue *places = mop_sibling (b, scores, 1), *classes = mop_divide (b, places, n_priors);
   MopValue *images = mop_broadcast (b, mop_add_axes (b, mop_iota (b, batch, MOP_I64), MOP_INTS (1)),
@@ -225,8 +224,8 @@ list_found (MopBuilder *b, MopValue *scores, MopValue *keys)
 {
   MopValue *found = mop_as_vector (
       b, mop_non_zero (b, mop_greater (b, mop_as_vector (b, scores), nothing (b)), MOP_I64));
-  MopValue *sorted = mop_pick_top (b, mop_take (b, mop_as_vector (b, keys), found, 0),
-                                   mop_size (b, found, 0), 0, MOP_TOP_MIN);
+  MopValue *sorted = mop_lower_top (b, mop_take (b, mop_as_vector (b, keys), found, 0),
+                                    mop_size (b, found, 0), 0, MOP_TOP_MIN);
 
   return mop_take (b, found, mop_sibling (b, sorted, 1), 0);
 }
@@ -257,7 +256,7 @@ multiclass_nms (MopBuilder *b, const MopMatch *m)
 
   scores = keep_best (b, mop_select (b, counts, scores, nothing (b)), attrs->nms_top_k);
   scores = shaped (b, suppress (b, extents, scores, spec, TRUE), MOP_INTS (0, -1));
-  scores = mop_pick_top (
+  scores = mop_lower_top (
       b, scores,
       attrs->keep_top_k < 0 ? most : mop_minimum (b, most, mop_index (b, attrs->keep_top_k)), 1,
       MOP_TOP_MAX);

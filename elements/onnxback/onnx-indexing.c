@@ -1,8 +1,6 @@
 /* Ops that read, write or compare indices in ways that ONNX's do not. */
 #include "elements/onnxback/lowering.h"
 
-#include <math.h>
-
 static gboolean
 get_axis (const MopMatch *m, guint index, gint64 *axis)
 {
@@ -62,38 +60,17 @@ scatter_differences (MopBuilder *b, const MopMatch *m)
                                 mop_negative (b, MOP_OPERAND (m, 2)), MOP_SCATTER_SUM);
 }
 
-static MopValue *
-scatter_into (MopBuilder *b, const MopMatch *m, MopValue *x, MopValue *updates,
-              MopScatterReduction reduction)
-{
-  return mop_scatter_elements_update (b, x, MOP_OPERAND (m, 1), updates, MOP_OPERAND (m, 3),
-                                      reduction, TRUE);
-}
-
 /* ONNX's always starts from the old elements, and takes no mean. */
 static MopValue *
 scatter_afresh (MopBuilder *b, const MopMatch *m)
 {
-  static const gdouble neutral[] = { [MOP_SCATTER_PROD] = 1, INFINITY, -INFINITY, 0, 0 };
   const MopScatterElementsUpdateAttrs *attrs = MOP_ROOT_ATTRS (m, ScatterElementsUpdate);
-  MopValue *x = MOP_OPERAND (m, 0), *updates = MOP_OPERAND (m, 2), *shape = mop_shape (b, updates);
-  gboolean averages = attrs->reduction == MOP_SCATTER_MEAN;
 
-  if (attrs->reduction == MOP_SCATTER_NONE || (attrs->use_init_val && !averages))
+  if (attrs->reduction == MOP_SCATTER_NONE
+      || (attrs->use_init_val && attrs->reduction != MOP_SCATTER_MEAN))
     return NULL;
-  if (!attrs->use_init_val)
-    x = scatter_into (b, m, x, mop_full (b, shape, x->dtype, neutral[attrs->reduction]),
-                      MOP_SCATTER_NONE);
-  x = scatter_into (b, m, x, updates, averages ? MOP_SCATTER_SUM : attrs->reduction);
-  if (!averages)
-    return x;
-
-  MopValue *counts =
-      scatter_into (b, m, mop_full (b, mop_shape (b, x), x->dtype, attrs->use_init_val),
-                    mop_full (b, shape, x->dtype, 1), MOP_SCATTER_SUM);
-
-  counts = mop_maximum (b, counts, mop_scalar_like (b, x, 1));
-  return (mop_dtype_is_float (x->dtype) ? mop_divide : mop_lower_floor_divide) (b, x, counts);
+  return mop_scatter_in_steps (b, MOP_OPERAND (m, 0), MOP_OPERAND (m, 1), MOP_OPERAND (m, 2),
+                               MOP_OPERAND (m, 3), *attrs);
 }
 
 static MopValue *
@@ -108,11 +85,11 @@ roll (MopBuilder *b, const MopMatch *m)
   for (guint i = 0; i < axes.n; i++)
     {
       MopValue *shift = mop_size_of (shifts, 0) == 1 ? shifts : mop_narrow (b, shifts, 0, i, i + 1);
-      MopValue *axis = MOP_VECTOR (b, axes.at[i]), *size = mop_sizes (b, x, MOP_INTS (axes.at[i]));
+      MopValue *size = mop_sizes (b, x, MOP_INTS (axes.at[i]));
       MopValue *cut = mop_floor_mod (b, mop_negative (b, shift), mop_maximum (b, size, one));
 
-      x = MOP_CONCAT (b, axes.at[i], mop_slice (b, x, cut, MOP_VECTOR (b, G_MAXINT64), one, axis),
-                      mop_slice (b, x, MOP_VECTOR (b, 0), cut, one, axis));
+      x = MOP_CONCAT (b, axes.at[i], mop_slice_between (b, x, axes.at[i], cut, NULL),
+                      mop_slice_between (b, x, axes.at[i], NULL, cut));
     }
   return x;
 }

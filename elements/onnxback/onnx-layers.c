@@ -73,7 +73,7 @@ decode_greedily (MopBuilder *b, const MopMatch *m)
   MopValue *blank = MOP_OPERAND (m, 2) ? mop_cast (b, MOP_OPERAND (m, 2), MOP_I64)
                                        : mop_add (b, mop_size (b, logits, 2), none);
   MopValue *best = mop_drop_axes (
-      b, mop_sibling (b, mop_pick_top (b, logits, mop_index (b, 1), 2, MOP_TOP_MAX), 1),
+      b, mop_sibling (b, mop_lower_top (b, logits, mop_index (b, 1), 2, MOP_TOP_MAX), 1),
       MOP_INTS (2));
   MopValue *lengths = mop_add_axes (b, mop_cast (b, MOP_OPERAND (m, 1), MOP_I64), MOP_INTS (1));
   MopValue *kept = mop_logical_and (b, mop_not_equal (b, best, blank),
@@ -87,7 +87,7 @@ decode_greedily (MopBuilder *b, const MopMatch *m)
                                                  MOP_VECTOR (b, 0, -1), none, MOP_PAD_CONSTANT)));
 
   MopValue *marks = mop_cast (b, kept, MOP_I64);
-  MopValue *order = mop_sibling (b, mop_pick_top (b, marks, n_steps, 1, MOP_TOP_MAX), 1);
+  MopValue *order = mop_sibling (b, mop_lower_top (b, marks, n_steps, 1, MOP_TOP_MAX), 1);
   MopValue *classes = mop_gather_elements (b, mop_select (b, kept, best, none), order, 1);
   MopValue *counts = mop_reduce_sum (b, marks, MOP_VECTOR (b, 1), FALSE);
 
@@ -160,10 +160,7 @@ short_time_transform (MopBuilder *b, const MopMatch *m)
   MopValue *step = mop_as_scalar (b, mop_cast (b, MOP_OPERAND (m, 3), MOP_I64));
   MopValue *spare = mop_as_vector (b, mop_subtract (b, size, mop_size (b, window, 0)));
   MopValue *before = mop_divide (b, spare, mop_index (b, 2));
-  MopValue *end = mop_affine (b, mop_subtract (b, mop_size (b, x, -1), size), 1, 1);
-  MopValue *starts =
-      mop_add_axes (b, mop_range (b, mop_index (b, 0), end, step, MOP_I64), MOP_INTS (1));
-  MopValue *frames = mop_take (b, x, mop_add (b, starts, mop_iota (b, size, MOP_I64)), -1);
+  MopValue *frames = mop_lower_frames (b, x, -1, size, step, 1);
 
   window = mop_pad (b, window, before, mop_subtract (b, spare, before), NULL, MOP_PAD_CONSTANT);
 

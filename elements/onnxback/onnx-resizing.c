@@ -1,6 +1,5 @@
 /* Before opset 18, Resize takes a size or a scale for every axis. */
 #include "elements/onnxback/lowering.h"
-#include "frontend/common/lower/resize.h"
 
 #include <math.h>
 

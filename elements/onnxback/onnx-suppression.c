@@ -25,7 +25,7 @@ only_list (MopBuilder *b, const MopMatch *m)
 
   if (attrs->sort_result_descending && !has_one_list)
     {
-      scores = mop_pick_top (b, scores, count, 0, MOP_TOP_MAX);
+      scores = mop_lower_top (b, scores, count, 0, MOP_TOP_MAX);
       rows = mop_take (b, rows, mop_sibling (b, scores, 1), 0);
     }
   return mop_replace_outputs (

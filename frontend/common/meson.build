@@ -1,4 +1,4 @@
-sources += files('companion.c', 'json-read.c', 'json.c', 'pages.c', 'ranks.c', 'sparse.c', 'words.c')
+sources += files('companion.c', 'json-read.c', 'json.c', 'pages.c', 'ranks.c', 'sparse.c', 'translators.c', 'words.c')
 headers += [
   'frontend/common/control.h',
   'frontend/common/format.h',

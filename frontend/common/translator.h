@@ -70,6 +70,12 @@ typedef struct
   const MopBundle *bundle;
 } MopItem;
 
+static inline gboolean
+mop_item_is (MopItem item, const char *kind)
+{
+  return item.bundle && g_str_equal (item.bundle->kind, kind);
+}
+
 /* One node, being translated. */
 struct _MopCall
 {

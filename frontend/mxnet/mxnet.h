@@ -4,6 +4,7 @@
 #include "frontend/common/format.h"
 #include "frontend/common/lower/flatten.h"
 #include "frontend/common/lower/lower.h"
+#include "frontend/common/translators.h"
 
 /* None inside a tuple. */
 #define MOP_MXNET_NONE G_MININT64

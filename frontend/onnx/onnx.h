@@ -7,6 +7,7 @@
 #pragma once
 
 #include "frontend/common/control.h"
+#include "frontend/common/translators.h"
 
 #define MOP_ONNX_MICROSOFT "com.microsoft"
 #define MOP_ONNX_PREVIEW "ai.onnx.preview"

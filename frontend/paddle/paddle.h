@@ -15,6 +15,7 @@
 #pragma once
 
 #include "frontend/common/control.h"
+#include "frontend/common/translators.h"
 
 #define MOP_PADDLE_FLUID "fluid"
 /* The kind of bundle for a list of operands or of results. */

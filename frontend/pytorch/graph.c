@@ -39,6 +39,50 @@ mop_torch_define (MopTorchScope *s, const MopJsonValue *name)
   return variable;
 }
 
+/* Lets each of the names in @arguments stand for the variable in its place. */
+static void
+bind (MopTorchScope *s, const MopJsonValue *arguments, const GPtrArray *variables)
+{
+  g_autoptr (GPtrArray) names = g_ptr_array_new ();
+
+  mop_torch_list_names (s->reader, arguments, names);
+  for (guint i = 0; i < MIN (names->len, variables->len); i++)
+    if (names->pdata[i] && variables->pdata[i])
+      g_hash_table_insert (s->variables, (gpointer)((MopJsonValue *)names->pdata[i])->string,
+                           variables->pdata[i]);
+}
+
+/* A node that only sets a mode, such as no_grad, is read as its body. Its arguments are the mode,
+ * the body and then the body's operands. What autocast changes shows in the types of the results.
+ */
+static void
+read_wrapper (MopTorchScope *s, const MopJsonValue *node)
+{
+  MopTorchReader *r = s->reader;
+  g_autoptr (GPtrArray) operands = g_ptr_array_new (), results = g_ptr_array_new ();
+  const MopJsonValue *body = NULL, *graph;
+  MopTorchScope inner;
+
+  MOP_FOREACH_ELEMENT (input, r->json, mop_json_get (r->json, node, "inputs"))
+    if (body)
+      mop_torch_list_variables (s, mop_json_get (r->json, input, "arg"), operands);
+    else
+      body = mop_json_find (mop_json_find (input, "arg"), "as_graph");
+  if (!body)
+    {
+      mop_json_fail (r->json, node, MOP_ERROR_INVALID, "wraps no graph");
+      return;
+    }
+
+  graph = mop_json_get (r->json, body, "graph");
+  mop_torch_scope_init (&inner, r, s->graph, graph);
+  inner.prefix = mop_json_string (r->json, mop_json_find (body, "name"), "body");
+  bind (&inner, mop_json_get (r->json, graph, "inputs"), operands);
+  mop_torch_read_nodes (&inner, graph);
+  mop_torch_list_variables (&inner, mop_json_get (r->json, graph, "outputs"), results);
+  bind (s, mop_json_get (r->json, node, "outputs"), results);
+}
+
 void
 mop_torch_read_nodes (MopTorchScope *s, const MopJsonValue *graph)
 {
@@ -47,7 +91,7 @@ mop_torch_read_nodes (MopTorchScope *s, const MopJsonValue *graph)
   MOP_FOREACH_ELEMENT (node, json, mop_json_get (json, graph, "nodes"))
     if (g_str_has_prefix (mop_json_string (json, mop_json_find (node, "target"), ""),
                           WRAPPER_PREFIX))
-      mop_torch_read_wrapper (s, node);
+      read_wrapper (s, node);
     else
       mop_torch_read_node (s, node);
 }
@@ -95,49 +139,4 @@ mop_torch_read_body (MopTorchReader *r, const MopJsonValue *body)
       mop_json_fail (r->json, body, MOP_ERROR_UNSUPPORTED,
                      "is a branch or a loop that writes to its argument in place");
   return graph;
-}
-
-/* Wrappers */
-
-/* Lets each of the names in @arguments stand for the variable in its place. */
-static void
-bind (MopTorchScope *s, const MopJsonValue *arguments, const GPtrArray *variables)
-{
-  g_autoptr (GPtrArray) names = g_ptr_array_new ();
-
-  mop_torch_list_names (s->reader, arguments, names);
-  for (guint i = 0; i < MIN (names->len, variables->len); i++)
-    if (names->pdata[i] && variables->pdata[i])
-      g_hash_table_insert (s->variables, (gpointer)((MopJsonValue *)names->pdata[i])->string,
-                           variables->pdata[i]);
-}
-
-/* Its arguments are the mode, the body and then the body's operands. What autocast changes shows in
- * the types of the results. */
-void
-mop_torch_read_wrapper (MopTorchScope *s, const MopJsonValue *node)
-{
-  MopTorchReader *r = s->reader;
-  g_autoptr (GPtrArray) operands = g_ptr_array_new (), results = g_ptr_array_new ();
-  const MopJsonValue *body = NULL, *graph;
-  MopTorchScope inner;
-
-  MOP_FOREACH_ELEMENT (input, r->json, mop_json_get (r->json, node, "inputs"))
-    if (body)
-      mop_torch_list_variables (s, mop_json_get (r->json, input, "arg"), operands);
-    else
-      body = mop_json_find (mop_json_find (input, "arg"), "as_graph");
-  if (!body)
-    {
-      mop_json_fail (r->json, node, MOP_ERROR_INVALID, "wraps no graph");
-      return;
-    }
-
-  graph = mop_json_get (r->json, body, "graph");
-  mop_torch_scope_init (&inner, r, s->graph, graph);
-  inner.prefix = mop_json_string (r->json, mop_json_find (body, "name"), "body");
-  bind (&inner, mop_json_get (r->json, graph, "inputs"), operands);
-  mop_torch_read_nodes (&inner, graph);
-  mop_torch_list_variables (&inner, mop_json_get (r->json, graph, "outputs"), results);
-  bind (s, mop_json_get (r->json, node, "outputs"), results);
 }

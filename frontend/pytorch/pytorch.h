@@ -120,19 +120,10 @@ MopValue *mop_torch_spread (MopBuilder *b, MopValue *value, MopValue *like);
 /* @x with axes of 1 put before its own, up to @rank. */
 MopValue *mop_torch_raise_rank (MopBuilder *b, MopValue *x, gint rank);
 MopValue *mop_torch_reshape_like (MopBuilder *b, MopValue *x, MopValue *like);
-/* x[start:stop] along one axis, for i64 limits of one element; NULL is the end. */
-MopValue *mop_torch_between (MopBuilder *b, MopValue *x, gint64 axis, MopValue *start,
-                             MopValue *stop);
-/* The sizes of @x, with @sizes in place of those from axis @first up to @end. */
-MopValue *mop_torch_replace_sizes (MopBuilder *b, MopValue *x, gint64 first, gint64 end,
-                                   MopValue *sizes);
 /* @n axes in a row. */
 MopInts mop_torch_run (MopBuilder *b, gint64 first, gint n);
 /* The other axes keep their order. */
 MopValue *mop_torch_move_axes (MopBuilder *b, MopValue *x, MopInts from, MopInts to);
-/* Makes two axes of @axis: the windows along it, and the @size places in each. */
-MopValue *mop_torch_windows (MopBuilder *b, MopValue *x, gint64 axis, MopValue *size,
-                             MopValue *step, gint64 dilation);
 /* Writes @values at @places, which count the elements of @x in order. */
 MopValue *mop_torch_put (MopBuilder *b, MopValue *x, MopValue *places, MopValue *values,
                          MopScatterReduction reduction);

@@ -123,8 +123,6 @@ MopTorchVariable *mop_torch_define (MopTorchScope *s, const MopJsonValue *name);
 void mop_torch_read_nodes (MopTorchScope *s, const MopJsonValue *graph);
 /* A branch or a loop's body, as a function. */
 MopRawGraph *mop_torch_read_body (MopTorchReader *r, const MopJsonValue *body);
-/* Reads the body of a node that only sets a mode, such as no_grad, in its place. */
-void mop_torch_read_wrapper (MopTorchScope *s, const MopJsonValue *node);
 
 /* weights.c */
 

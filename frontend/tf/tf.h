@@ -27,7 +27,7 @@ MopRawGraph *mop_tf_need_function (MopCall *call, const char *name);
 
 /* For TensorFlow Lite, which has the same control flow and may hold any of TensorFlow's ops. */
 
-MopTfTranslate mop_tf_if, mop_tf_while;
+MopTranslate mop_tf_if, mop_tf_while;
 /* The row of @op, or NULL. */
 const MopTranslator *mop_tf_find_translator (const char *op);
 /* Gives @node the attributes of the NodeDef at @offset of @storage. */

@@ -99,8 +99,8 @@ def test_a_graph_that_is_cut_short(case):
     assert case.model.name in refusal(case.model)
 
 
-def tensor(number):
-    return {"%": number, "TT": {"#": "0.t_dtensor", "D": [{"#": "0.t_f32"}, [2]]}}
+def tensor(number, element="f32", shape=(2,)):
+    return {"%": number, "TT": {"#": "0.t_dtensor", "D": [{"#": f"0.t_{element}"}, shape]}}
 
 
 def op(tag, operands, results, **attributes):
@@ -112,9 +112,10 @@ def region(*ops):
     return {"blocks": [{"args": [], "ops": ops}]}
 
 
-def program(folder, *ops, version=4):
+def program(folder, *ops, version=4, takes=()):
     """From the input 1 to the output 9."""
-    top = region(op("1.data", [], [1], name="x"), *ops, op("1.fetch", [9], [], name="y"))
+    data = op("1.data", [], [], name="x") | {"O": [tensor(1, *takes)]}
+    top = region(data, *ops, op("1.fetch", [9], [], name="y"))
     text = {"base_code": {"magic": "pir", "version": version}, "program": {"regions": [top]}}
     (folder / "net.json").write_text(json.dumps(text))
     return folder / "net.json"
@@ -129,6 +130,60 @@ def test_a_write_in_place_reaches_every_name_of_the_value(tmp_path):
         op("1.multiply", [2, 1], [9]),
     )
     assert convert(model).infer({"x": np.float32([-1, 2])})["y"].tolist() == [0, 16]
+
+
+def ints(number, *values):
+    return op("1.full_int_array", [], [number], value=values)
+
+
+def average(**window):
+    pool = op("1.pool2d", [1, 2], [9], pooling_type="avg", exclusive=False, **window)
+    return [ints(2, 1, 3), pool]
+
+
+def mean_into_first(include_self):
+    put = op("1.put_along_axis", [1, 2, 1], [9], axis=0, reduce="mean", include_self=include_self)
+    return [ints(2, 0, 0, 0), put]
+
+
+BACKWARDS = [
+    ints(2, -3),
+    ints(3, -9),
+    ints(4, -1),
+    op("1.strided_slice", [1, 2, 3, 4], [9], axes=[0]),
+]
+ROW = np.float32([[[[3, 6, 9, 12]]]])
+
+
+@pytest.mark.parametrize(
+    ("ops", "x", "expected"),
+    [
+        ([op("1.exp", [1], [9])], np.int64([1, -1]), np.exp(np.float32([1, -1]))),
+        ([op("1.log2", [1], [9])], np.int32([3, 8]), np.log2(np.float32([3, 8]))),
+        ([op("1.log1p", [1], [9])], np.int64([1, 2]), np.log(np.float32([2, 3]))),
+        ([op("1.atan2", [1, 1], [9])], np.int64([1, 2]), np.float64([np.pi / 4] * 2)),
+        ([op("1.abs", [1], [9])], np.int8([-128, -3]), np.int8([-128, 3])),
+        ([ints(2, 20), op("1.scale", [1, 2], [9])], np.uint8([2, 20]), np.uint8([40, 144])),
+        ([ints(2), op("1.sum", [1, 2], [9])], np.int8([100, 50]), np.int8(-106)),
+        (mean_into_first(False), np.int64([-7, 3, -1]), np.int64([-2, 3, -1])),
+        (mean_into_first(True), np.int64([-7, 3, 1]), np.int64([-3, 3, 1])),
+        (BACKWARDS, np.float32([1, 2]), np.float32([])),
+        (BACKWARDS, np.float32([1, 2, 3, 4]), np.float32([2, 1])),
+        (
+            [op("1.flatten", [1], [9], start_axis=0, stop_axis=1)],
+            np.zeros((4, 3, 0), "f4"),
+            np.zeros((12, 0), "f4"),
+        ),
+        (average(strides=[1, 2], padding_algorithm="SAME"), ROW, np.float32([[[[6, 10.5]]]])),
+        (average(strides=[1, 2], paddings=[0, 0, 1, 2]), ROW, np.float32([[[[3, 9, 6]]]])),
+        (average(strides=[1, 2], paddings=[0, 0, 1, 0]), ROW, np.float32([[[[3, 9]]]])),
+    ],
+    ids=lambda value: value[-1]["#"] if isinstance(value, list) else "",
+)
+def test_corners(tmp_path, ops, x, expected):
+    element = {"f": "f", "i": "i", "u": "ui"}[x.dtype.kind] + str(8 * x.itemsize)
+    y = convert(program(tmp_path, *ops, takes=(element, x.shape))).infer({"x": x})["y"]
+    np.testing.assert_allclose(y, expected, rtol=1e-6, strict=True)
 
 
 def test_a_record_may_have_offset_tables(tmp_path):

@@ -44,9 +44,7 @@ translate_elu (MopBuilder *b, MopCall *call)
 static MopValue *
 translate_swish (MopBuilder *b, MopCall *call)
 {
-  MopValue *x = mop_caffe_bottom (call, 0);
-
-  return mop_swish (b, x, mop_scalar_like (b, x, mop_get_float (call, "beta", 1)));
+  return mop_lower_swish (b, mop_caffe_bottom (call, 0), mop_get_float (call, "beta", 1));
 }
 
 static MopValue *

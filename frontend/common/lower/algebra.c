@@ -1,5 +1,7 @@
 #include "frontend/common/lower/algebra.h"
 
+#include <math.h>
+
 #define MAX_DETERMINANT_ORDER 64
 
 /* One step of Gaussian elimination on [..., n, n], with the largest element of the first column
@@ -50,4 +52,22 @@ mop_lower_einsum (MopBuilder *b, MopValue *const *terms, guint n_terms, const ch
     if (*written != ' ')
       *end++ = *written;
   return mop_einsum (b, terms, n_terms, equation);
+}
+
+MopValue *
+mop_lower_norm (MopBuilder *b, MopValue *x, MopValue *axes, gdouble p, gboolean keep_axes)
+{
+  if (p == 0)
+    x = mop_cast (b, mop_not_equal (b, x, mop_scalar_like (b, x, 0)), x->dtype);
+  if (mop_rank (x) == 0)
+    return mop_abs (b, x);
+  if (p == 0)
+    return mop_reduce_sum (b, x, axes, keep_axes);
+  if (p == 1 || p == 2)
+    return (p == 1 ? mop_reduce_l1 : mop_reduce_l2) (b, x, axes, keep_axes);
+  if (isinf (p))
+    return (p > 0 ? mop_reduce_max : mop_reduce_min) (b, mop_abs (b, x), axes, keep_axes);
+
+  x = mop_reduce_sum (b, mop_power (b, mop_abs (b, x), mop_scalar_like (b, x, p)), axes, keep_axes);
+  return mop_power (b, x, mop_scalar_like (b, x, 1 / p));
 }

@@ -1,5 +1,7 @@
 #include "frontend/common/lower/flatten.h"
 
+#include "frontend/common/lower/movement.h"
+
 MopValue *
 mop_lower_flatten (MopBuilder *b, MopValue *x, gint64 first, gint64 end)
 {
@@ -18,6 +20,19 @@ mop_lower_flatten (MopBuilder *b, MopValue *x, gint64 first, gint64 end)
   if (end < rank)
     target = MOP_CONCAT (b, 0, target, mop_size_range (b, x, end, rank));
   return mop_reshape (b, x, target, TRUE);
+}
+
+/* An empty tensor does not tell what a size of -1 is, and its size of 0 would copy another. */
+MopValue *
+mop_lower_flatten_any (MopBuilder *b, MopValue *x, gint64 first, gint64 end)
+{
+  if (end <= first + 1 || mop_shape_count (x->shape).min > 0)
+    return mop_lower_flatten (b, x, first, end);
+
+  MopValue *merged =
+      mop_reduce_prod (b, mop_size_range (b, x, first, end), MOP_VECTOR (b, 0), TRUE);
+
+  return mop_reshape (b, x, mop_replace_sizes (b, x, first, end, merged), FALSE);
 }
 
 MopValue *

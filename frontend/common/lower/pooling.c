@@ -226,3 +226,19 @@ mop_lower_max_pool (MopBuilder *b, MopValue *x, const MopPoolSpec *spec, MopValu
     }
   return mop_leave_layout (b, drop_late_windows (b, y, x, &full), rank, channels_last);
 }
+
+MopValue *
+mop_lower_adaptive_pool (MopBuilder *b, MopValue *x, MopValue *sizes, MopPoolKind kind,
+                         MopValue **positions)
+{
+  gint64 size;
+
+  if (!positions && mop_value_is_constant (sizes) && mop_value_get_int (sizes, &size) && size == 1)
+    return pool_whole (b, x, kind);
+
+  x = kind == MOP_POOL_AVERAGE ? mop_adaptive_avg_pool (b, x, sizes)
+                               : mop_adaptive_max_pool (b, x, sizes, MOP_I32);
+  if (positions)
+    *positions = mop_sibling (b, x, 1);
+  return x;
+}

@@ -31,5 +31,9 @@ MOP_UNSTABLE MopValue *mop_lower_pool (MopBuilder *b, MopValue *x, const MopPool
 /* For MOP_POOL_MAX with a kernel. @positions says where in @x, flattened, each result stands. */
 MOP_UNSTABLE MopValue *mop_lower_max_pool (MopBuilder *b, MopValue *x, const MopPoolSpec *spec,
                                            MopValue **positions);
+/* The average or the maximum, to the spatial @sizes. @positions may be NULL; they are i32, and
+ * count within each channel. */
+MOP_UNSTABLE MopValue *mop_lower_adaptive_pool (MopBuilder *b, MopValue *x, MopValue *sizes,
+                                                MopPoolKind kind, MopValue **positions);
 
 G_END_DECLS

@@ -5,6 +5,11 @@
 
 G_BEGIN_DECLS
 
+/* The @k largest or smallest along @axis, the earlier of equal ones first. Its sibling has their
+ * places, as i64. Booleans come out as i32. */
+MOP_UNSTABLE MopValue *mop_lower_top (MopBuilder *b, MopValue *x, MopValue *k, gint64 axis,
+                                      MopTopKMode mode);
+
 typedef struct
 {
   MopTopKMode mode;

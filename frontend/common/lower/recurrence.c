@@ -17,41 +17,6 @@ count_directions (const MopRecurrenceSpec *spec)
   return spec->direction == MOP_BIDIRECTIONAL ? 2 : 1;
 }
 
-MopValue *
-mop_lower_activation (MopBuilder *b, MopValue *x, MopActivation activation)
-{
-  gdouble alpha = activation.alpha, beta = activation.beta;
-
-  switch (activation.kind)
-    {
-    case MOP_ACTIVATION_SIGMOID:
-      return mop_sigmoid (b, x);
-    case MOP_ACTIVATION_TANH:
-      return mop_tanh (b, x);
-    case MOP_ACTIVATION_RELU:
-      return mop_relu (b, x);
-    case MOP_ACTIVATION_AFFINE:
-      return mop_affine (b, x, alpha, beta);
-    case MOP_ACTIVATION_LEAKY_RELU:
-      return mop_prelu (b, x, mop_scalar_like (b, x, alpha));
-    case MOP_ACTIVATION_THRESHOLDED_RELU:
-      return mop_select (b, mop_greater (b, x, mop_scalar_like (b, x, alpha)), x,
-                         mop_scalar_like (b, x, 0));
-    case MOP_ACTIVATION_SCALED_TANH:
-      return mop_affine (b, mop_tanh (b, mop_affine (b, x, beta, 0)), alpha, 0);
-    case MOP_ACTIVATION_HARD_SIGMOID:
-      return mop_clamp (b, mop_affine (b, x, alpha, beta), 0, 1);
-    case MOP_ACTIVATION_ELU:
-      return mop_elu (b, x, alpha);
-    case MOP_ACTIVATION_SOFT_SIGN:
-      return mop_soft_sign (b, x);
-    case MOP_ACTIVATION_SOFT_PLUS:
-      return mop_soft_plus (b, x);
-    default:
-      return x;
-    }
-}
-
 /* Completing the spec */
 
 static MopValue *

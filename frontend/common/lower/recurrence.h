@@ -1,6 +1,7 @@
 /* Recurrent layers, with D directions, H hidden units and G gates. */
 #pragma once
 
+#include "activation.h"
 #include "layout.h"
 
 G_BEGIN_DECLS
@@ -11,28 +12,6 @@ typedef enum
   MOP_CELL_GRU,
   MOP_CELL_LSTM,
 } MopCellKind;
-
-typedef enum
-{
-  MOP_ACTIVATION_DEFAULT, /* what the cell usually has in that place */
-  MOP_ACTIVATION_SIGMOID,
-  MOP_ACTIVATION_TANH,
-  MOP_ACTIVATION_RELU,
-  MOP_ACTIVATION_AFFINE,           /* alpha * x + beta */
-  MOP_ACTIVATION_LEAKY_RELU,       /* alpha * x below 0 */
-  MOP_ACTIVATION_THRESHOLDED_RELU, /* 0 up to alpha */
-  MOP_ACTIVATION_SCALED_TANH,      /* alpha * tanh (beta * x) */
-  MOP_ACTIVATION_HARD_SIGMOID,     /* alpha * x + beta, kept from 0 to 1 */
-  MOP_ACTIVATION_ELU,
-  MOP_ACTIVATION_SOFT_SIGN,
-  MOP_ACTIVATION_SOFT_PLUS,
-} MopActivationKind;
-
-typedef struct
-{
-  MopActivationKind kind;
-  gdouble alpha, beta;
-} MopActivation;
 
 typedef struct
 {
@@ -76,6 +55,28 @@ typedef struct
 MOP_UNSTABLE MopRecurrence mop_lower_recurrence (MopBuilder *b, MopValue *x,
                                                  const MopRecurrenceSpec *spec);
 
-MOP_UNSTABLE MopValue *mop_lower_activation (MopBuilder *b, MopValue *x, MopActivation activation);
+/* The cells of cuDNN, which PyTorch, Paddle and MXNet follow. */
+typedef enum
+{
+  MOP_CUDNN_LSTM,
+  MOP_CUDNN_GRU,
+  MOP_CUDNN_RNN_TANH,
+  MOP_CUDNN_RNN_RELU,
+} MopCudnnCell;
+
+MOP_UNSTABLE MopRecurrenceSpec mop_describe_cudnn_cell (MopCudnnCell cell);
+
+/* Those of one layer in one direction, without the axis D. The biases may be NULL. */
+typedef struct
+{
+  MopValue *w, *r, *bias, *recurrent_bias;
+} MopRecurrentWeights;
+
+/* Layers that each read the one before, with @weights for every layer and direction in place of
+ * those in @spec. All states are [layers * D, batch, H], and y is [batch, time, D * H]. */
+MOP_UNSTABLE MopRecurrence mop_lower_recurrent_layers (MopBuilder *b, MopValue *x,
+                                                       const MopRecurrenceSpec *spec,
+                                                       const MopRecurrentWeights *weights,
+                                                       gint64 n_layers);
 
 G_END_DECLS

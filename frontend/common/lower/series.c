@@ -37,11 +37,12 @@ mop_lower_log_add_exp (MopBuilder *b, MopValue *x, MopValue *y)
 
 /* The largest element is taken out first, so that no exponential overflows. */
 MopValue *
-mop_lower_log_sum_exp (MopBuilder *b, MopValue *x, MopValue *axes)
+mop_lower_log_sum_exp (MopBuilder *b, MopValue *x, MopValue *axes, gboolean keep_axes)
 {
   MopValue *peak = mop_reduce_max (b, x, axes, TRUE), *is_finite = mop_is_finite (b, peak), *terms;
 
   peak = mop_select (b, is_finite, peak, mop_scalar_like (b, x, 0));
   terms = mop_exp (b, mop_subtract (b, x, peak));
-  return mop_add (b, mop_log (b, mop_reduce_sum (b, terms, axes, TRUE)), peak);
+  x = mop_add (b, mop_log (b, mop_reduce_sum (b, terms, axes, TRUE)), peak);
+  return keep_axes ? x : mop_squeeze (b, x, axes);
 }

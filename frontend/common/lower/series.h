@@ -12,7 +12,8 @@ MOP_UNSTABLE MopValue *mop_lower_log1p (MopBuilder *b, MopValue *x);
 
 /* log (exp (x) + exp (y)) */
 MOP_UNSTABLE MopValue *mop_lower_log_add_exp (MopBuilder *b, MopValue *x, MopValue *y);
-/* The same over @axes, which are kept. */
-MOP_UNSTABLE MopValue *mop_lower_log_sum_exp (MopBuilder *b, MopValue *x, MopValue *axes);
+/* The same over @axes. */
+MOP_UNSTABLE MopValue *mop_lower_log_sum_exp (MopBuilder *b, MopValue *x, MopValue *axes,
+                                              gboolean keep_axes);
 
 G_END_DECLS

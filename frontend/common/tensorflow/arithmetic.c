@@ -1,13 +1,6 @@
 /* Ops that work element by element, and reductions. */
-#include "frontend/common/lower/angles.h"
 #include "frontend/common/lower/casting.h"
 #include "frontend/common/tensorflow/ops.h"
-
-MopValue *
-mop_tf_elu (MopBuilder *b, MopCall *call)
-{
-  return mop_elu (b, mop_arg (call, 0), 1);
-}
 
 MopValue *
 mop_tf_relu6 (MopBuilder *b, MopCall *call)
@@ -16,17 +9,9 @@ mop_tf_relu6 (MopBuilder *b, MopCall *call)
 }
 
 MopValue *
-mop_tf_log_softmax (MopBuilder *b, MopCall *call)
-{
-  return mop_log_softmax (b, mop_arg (call, 0), -1);
-}
-
-MopValue *
 mop_tf_round (MopBuilder *b, MopCall *call)
 {
-  MopValue *x = mop_arg (call, 0);
-
-  return mop_dtype_is_float (x->dtype) ? mop_round (b, x, MOP_ROUND_HALF_TO_EVEN) : x;
+  return mop_lower_round (b, mop_arg (call, 0), 0, MOP_ROUND_HALF_TO_EVEN);
 }
 
 MopValue *
@@ -38,25 +23,11 @@ mop_tf_rsqrt (MopBuilder *b, MopCall *call)
 }
 
 MopValue *
-mop_tf_square (MopBuilder *b, MopCall *call)
-{
-  MopValue *x = mop_arg (call, 0);
-
-  return mop_lower_wrapping (b, MOP_OP_Multiply, x, x);
-}
-
-MopValue *
 mop_tf_floor_div (MopBuilder *b, MopCall *call)
 {
   MopValue *x = mop_arg (call, 0);
 
   return mop_lower_floor_divide (b, x, mop_arg (call, 1));
-}
-
-MopValue *
-mop_tf_atan2 (MopBuilder *b, MopCall *call)
-{
-  return mop_lower_atan2 (b, mop_arg (call, 0), mop_arg (call, 1));
 }
 
 MopValue *
@@ -83,25 +54,6 @@ mop_tf_range (MopBuilder *b, MopCall *call)
 }
 
 /* Reductions */
-
-/* Sums and products of narrow integers wrap around. */
-static MopValue *
-widen (MopBuilder *b, MopValue *x)
-{
-  return mop_dtype_is_integer (x->dtype) && mop_dtype_bits (x->dtype) < 32
-             ? mop_cast (b, x, MOP_I32)
-             : x;
-}
-
-MopValue *
-mop_tf_cumsum (MopBuilder *b, MopCall *call)
-{
-  MopValue *x = mop_arg (call, 0), *axis = mop_as_scalar (b, mop_arg (call, 1));
-  MopValue *sums = mop_cum_sum (b, widen (b, x), axis, mop_get_bool (call, "exclusive", FALSE),
-                                mop_get_bool (call, "reverse", FALSE));
-
-  return mop_lower_cast (b, sums, x->dtype);
-}
 
 /* An axis may be listed twice. */
 static MopValue *
@@ -130,7 +82,7 @@ MopValue *
 mop_tf_reduction (MopBuilder *b, MopCall *call)
 {
   MopOp op = (MopOp)call->row->variant;
-  MopReduceAttrs attrs = { mop_get_bool (call, "keep_dims", FALSE) };
+  gboolean keep_axes = mop_get_bool (call, "keep_dims", FALSE);
   MopValue *x = mop_arg (call, 0), *axes = get_axes (b, call, mop_rank (x)), *y;
 
   if (mop_size_of (axes, 0) == 0)
@@ -140,9 +92,8 @@ mop_tf_reduction (MopBuilder *b, MopCall *call)
       MopValue *count =
           mop_reduce_prod (b, mop_take (b, mop_shape (b, x), axes, 0), MOP_VECTOR (b, 0), FALSE);
 
-      y = mop_reduce_sum (b, mop_cast (b, x, MOP_I64), axes, attrs.keep_dims);
+      y = mop_reduce_sum (b, mop_cast (b, x, MOP_I64), axes, keep_axes);
       return mop_cast (b, mop_divide (b, y, count), x->dtype);
     }
-  y = op == MOP_OP_ReduceSum || op == MOP_OP_ReduceProd ? widen (b, x) : x;
-  return mop_lower_cast (b, mop_build (b, op, (MopValue *[]){ y, axes }, 2, &attrs), x->dtype);
+  return mop_lower_reduction (b, op, x, axes, keep_axes);
 }

@@ -86,12 +86,6 @@ mop_tf_unsorted_segments (MopBuilder *b, MopCall *call)
 /* Searching */
 
 MopValue *
-mop_tf_where (MopBuilder *b, MopCall *call)
-{
-  return mop_lower_where (b, mop_arg (call, 0));
-}
-
-MopValue *
 mop_tf_bucketize (MopBuilder *b, MopCall *call)
 {
   MopValue *x = mop_cast (b, mop_arg (call, 0), MOP_F32);

@@ -4,6 +4,7 @@
 
 #include "frontend/common/lower/arrays.h"
 #include "frontend/common/lower/complex.h"
+#include "frontend/common/translators.h"
 
 /* Starts the name of an attribute that stands for one of a complex type: it holds the type of the
  * parts, or a tensor with a last axis of 2. */
@@ -17,44 +18,42 @@ gdouble mop_tf_neutral (MopScatterReduction reduction, MopDType dtype);
 /* One more than the largest of @ids, or 0 if there are none. */
 MopValue *mop_tf_count_ids (MopBuilder *b, MopValue *ids);
 
-typedef MopValue *MopTfTranslate (MopBuilder *b, MopCall *call);
-
 /* arithmetic.c */
-MopTfTranslate mop_tf_atan2, mop_tf_cumsum, mop_tf_elu, mop_tf_floor_div, mop_tf_log_softmax,
-    mop_tf_range, mop_tf_relu6, mop_tf_round, mop_tf_rsqrt, mop_tf_select, mop_tf_square;
+MopTranslate mop_tf_floor_div, mop_tf_range, mop_tf_relu6, mop_tf_round, mop_tf_rsqrt,
+    mop_tf_select;
 /* The variant is the op. */
-MopTfTranslate mop_tf_reduction;
+MopTranslate mop_tf_reduction;
 
 /* complex.c */
-MopTfTranslate mop_tf_cast_to_complex, mop_tf_complex_abs;
+MopTranslate mop_tf_cast_to_complex, mop_tf_complex_abs;
 /* The variant says whether it is the imaginary one. */
-MopTfTranslate mop_tf_complex_part;
+MopTranslate mop_tf_complex_part;
 /* The variant is the op, and the row's name says over how many axes it runs: FFT, FFT2D or FFT3D.
  */
-MopTfTranslate mop_tf_fourier;
+MopTranslate mop_tf_fourier;
 /* For MopFormat. */
 MopTranslateFunc mop_tf_find_complex (const char *op);
 
 /* detection.c */
-MopTfTranslate mop_tf_detection;
+MopTranslate mop_tf_detection;
 
 /* indexing.c */
-MopTfTranslate mop_tf_bucketize, mop_tf_gather_nd, mop_tf_matrix_diag, mop_tf_scatter_nd,
-    mop_tf_sparse_to_dense, mop_tf_where;
+MopTranslate mop_tf_bucketize, mop_tf_gather_nd, mop_tf_matrix_diag, mop_tf_scatter_nd,
+    mop_tf_sparse_to_dense;
 /* The variant is the default axis. */
-MopTfTranslate mop_tf_one_hot;
+MopTranslate mop_tf_one_hot;
 /* The variant is a MopScatterReduction. */
-MopTfTranslate mop_tf_unsorted_segments;
+MopTranslate mop_tf_unsorted_segments;
 
 /* shaping.c */
-MopTfTranslate mop_tf_broadcast_args, mop_tf_fill, mop_tf_pack, mop_tf_reverse,
+MopTranslate mop_tf_broadcast_args, mop_tf_fill, mop_tf_pack, mop_tf_reverse,
     mop_tf_reverse_sequence, mop_tf_slice, mop_tf_split, mop_tf_split_v, mop_tf_squeeze,
     mop_tf_unpack;
 /* The variant is the number to fill with. */
-MopTfTranslate mop_tf_full_like;
+MopTranslate mop_tf_full_like;
 /* The variant is a MopPadMode. */
-MopTfTranslate mop_tf_pad;
+MopTranslate mop_tf_pad;
 /* The variant says whether `begin_mask` holds for an axis that is dropped, too. */
-MopTfTranslate mop_tf_strided_slice;
+MopTranslate mop_tf_strided_slice;
 /* The variant is the op. The last takes x and a list of integers. */
-MopTfTranslate mop_tf_batch_blocks, mop_tf_depth_blocks, mop_tf_with_list;
+MopTranslate mop_tf_batch_blocks, mop_tf_depth_blocks, mop_tf_with_list;

@@ -1,9 +1,6 @@
 /* Dense layers, activations, normalizations and the predictions of losses. */
 #include "frontend/mxnet/mxnet.h"
 
-#define SELU_ALPHA 1.6732632423543772
-#define SELU_SCALE 1.0507009873554805
-
 static MopValue *
 translate_fully_connected (MopBuilder *b, MopCall *call)
 {
@@ -58,23 +55,19 @@ translate_leaky_relu (MopBuilder *b, MopCall *call)
     case ELU:
       return mop_elu (b, x, slope);
     case SELU:
-      return mop_affine (b, mop_elu (b, x, SELU_ALPHA), SELU_SCALE, 0);
+      return mop_lower_selu (b, x, MOP_SELU_ALPHA, MOP_SELU_SCALE);
     case GELU:
       return mop_gelu (b, x, MOP_GELU_ERF);
     default:
-      return mop_lower_activation (
-          b, x,
-          (MopActivation){ MOP_ACTIVATION_LEAKY_RELU, kind == RRELU ? (low + high) / 2 : slope });
+      return mop_lower_leaky_relu (b, x, kind == RRELU ? (low + high) / 2 : slope);
     }
 }
 
 static MopValue *
 translate_hard_sigmoid (MopBuilder *b, MopCall *call)
 {
-  return mop_lower_activation (b, mop_arg (call, 0),
-                               (MopActivation){ MOP_ACTIVATION_HARD_SIGMOID,
-                                                mop_get_float (call, "alpha", 0.2),
-                                                mop_get_float (call, "beta", 0.5) });
+  return mop_lower_hard_sigmoid (b, mop_arg (call, 0), mop_get_float (call, "alpha", 0.2),
+                                 mop_get_float (call, "beta", 0.5));
 }
 
 static MopValue *

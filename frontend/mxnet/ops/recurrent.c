@@ -20,22 +20,18 @@ take_weights (MopBuilder *b, const Weights *self, gint64 *next, gint64 count, Mo
                       FALSE);
 }
 
-static void
-take_layer (MopBuilder *b, Weights *self, gint64 in, MopRecurrenceSpec *spec)
+/* Those of the next layer and direction. */
+static MopRecurrentWeights
+take_next (MopBuilder *b, Weights *self, gint64 in)
 {
-  MopValue *parts[4][2], **joined[] = { &spec->w, &spec->r, &spec->bias, &spec->recurrent_bias };
   gint64 rows = self->rows, hidden = self->hidden;
+  MopRecurrentWeights next;
 
-  for (gint64 d = 0; d < self->n_directions; d++)
-    {
-      parts[0][d] = take_weights (b, self, &self->next_matrix, rows * in, MOP_INTS (1, rows, in));
-      parts[1][d] =
-          take_weights (b, self, &self->next_matrix, rows * hidden, MOP_INTS (1, rows, hidden));
-      parts[2][d] = take_weights (b, self, &self->next_bias, rows, MOP_INTS (1, rows));
-      parts[3][d] = take_weights (b, self, &self->next_bias, rows, MOP_INTS (1, rows));
-    }
-  for (guint i = 0; i < G_N_ELEMENTS (joined); i++)
-    *joined[i] = mop_concat (b, parts[i], self->n_directions, 0);
+  next.w = take_weights (b, self, &self->next_matrix, rows * in, MOP_INTS (rows, in));
+  next.r = take_weights (b, self, &self->next_matrix, rows * hidden, MOP_INTS (rows, hidden));
+  next.bias = take_weights (b, self, &self->next_bias, rows, MOP_INTS (rows));
+  next.recurrent_bias = take_weights (b, self, &self->next_bias, rows, MOP_INTS (rows));
+  return next;
 }
 
 /* Finds where the biases start, and returns the size of the input that the vector implies. */
@@ -54,31 +50,24 @@ measure (MopBuilder *b, Weights *self, gint64 n_layers)
   return 1;
 }
 
-/* One layer's part of [layers * directions, batch, hidden], with the batch of @x first. */
+/* Operand @index, [layers * directions, batch, hidden], with the batch of @x. */
 static MopValue *
-get_state (MopBuilder *b, const Weights *self, MopValue *states, gint64 layer, MopValue *x)
+get_states (MopBuilder *b, MopCall *call, guint index, MopValue *x)
 {
-  gint64 n = self->n_directions;
-  MopValue *state = mop_narrow (b, states, 0, layer * n, (layer + 1) * n);
+  MopValue *states = mop_arg (call, index);
 
-  state = mop_permute (b, state, MOP_INTS (1, 0, 2));
-  if (mop_dim_same (mop_dim_of (state, 0), mop_dim_of (x, 0)))
-    return state;
-  return mop_broadcast (
-      b, state, MOP_CONCAT (b, 0, mop_sizes (b, x, MOP_INTS (0)), MOP_VECTOR (b, n, self->hidden)),
-      MOP_BROADCAST_NUMPY);
+  if (mop_dim_same (mop_dim_of (states, 1), mop_dim_of (x, 0)))
+    return states;
+  return mop_broadcast (b, states,
+                        mop_replace_sizes (b, states, 1, 2, mop_sizes (b, x, MOP_INTS (0))),
+                        MOP_BROADCAST_NUMPY);
 }
 
 static MopRecurrenceSpec
 get_cell (MopCall *call)
 {
-  static const MopRecurrenceSpec cells[] = {
-    { MOP_CELL_RNN, .activations = { { { MOP_ACTIVATION_RELU } }, { { MOP_ACTIVATION_RELU } } } },
-    { MOP_CELL_RNN },
-    { MOP_CELL_GRU, .gate_order = "rzh", .linear_before_reset = TRUE },
-    { MOP_CELL_LSTM, .gate_order = "ifco" },
-  };
-  MopRecurrenceSpec spec = cells[mop_get_choice (call, "mode", "rnn_relu rnn_tanh gru lstm", 0)];
+  MopRecurrenceSpec spec =
+      mop_describe_cudnn_cell (mop_get_choice (call, "mode", "lstm gru rnn_tanh rnn_relu", 0));
 
   mop_need_string (call, "mode");
   if (mop_get_bool (call, "bidirectional", FALSE))
@@ -98,30 +87,26 @@ translate_rnn (MopBuilder *b, MopCall *call)
   Weights weights = { mop_arg (call, 1), .n_directions = 1 + (spec.direction == MOP_BIDIRECTIONAL),
                       .hidden = hidden, .rows = n_gates[spec.cell] * hidden };
   MopValue *x = mop_permute (b, mop_arg (call, 0), MOP_INTS (1, 0, 2));
-  MopValue *h[MAX_LAYERS], *c[MAX_LAYERS];
 
   if (hidden < 1 || hidden > MAX_WIDTH || n_layers < 1 || n_layers > MAX_LAYERS)
     return mop_fail (b, "its state_size or its num_layers is out of range: 1 to %d, and 1 to %d",
                      MAX_WIDTH, MAX_LAYERS);
   in = measure (b, &weights, n_layers);
-  for (gint64 i = 0; i < n_layers; i++, in = weights.n_directions * hidden)
-    {
-      take_layer (b, &weights, in, &spec);
-      spec.h = get_state (b, &weights, mop_arg (call, 2), i, x);
-      if (spec.cell == MOP_CELL_LSTM)
-        spec.c = get_state (b, &weights, mop_arg (call, 3), i, x);
 
-      MopRecurrence out = mop_lower_recurrence (b, x, &spec);
+  gint64 n = weights.n_directions;
+  g_autofree MopRecurrentWeights *sets = g_new (MopRecurrentWeights, n * n_layers);
 
-      h[i] = out.h;
-      c[i] = out.c;
-      x = mop_lower_flatten (b, mop_permute (b, out.y, MOP_INTS (0, 2, 1, 3)), 2, 4);
-    }
+  for (gint64 i = 0; i < n * n_layers; i++)
+    sets[i] = take_next (b, &weights, i < n ? in : n * hidden);
+  spec.h = get_states (b, call, 2, x);
+  spec.c = spec.cell == MOP_CELL_LSTM ? get_states (b, call, 3, x) : NULL;
 
-  mop_give (call, 1, mop_permute (b, mop_concat (b, h, n_layers, 1), MOP_INTS (1, 0, 2)));
-  if (spec.cell == MOP_CELL_LSTM && !mop_builder_failed (b))
-    mop_give (call, 2, mop_permute (b, mop_concat (b, c, n_layers, 1), MOP_INTS (1, 0, 2)));
-  return mop_permute (b, x, MOP_INTS (1, 0, 2));
+  MopRecurrence result = mop_lower_recurrent_layers (b, x, &spec, sets, n_layers);
+
+  mop_give (call, 1, result.h);
+  if (result.c)
+    mop_give (call, 2, result.c);
+  return mop_permute (b, result.y, MOP_INTS (1, 0, 2));
 }
 
 const MopTranslator mop_mxnet_recurrent[] = {

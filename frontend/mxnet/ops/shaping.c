@@ -199,9 +199,8 @@ translate_repeat (MopBuilder *b, MopCall *call)
       mop_has_attr (call, "axis") ? mop_arg (call, 0) : mop_as_vector (b, mop_arg (call, 0));
   gint64 axis = mop_mxnet_get_axis (call, x, 0);
 
-  x = stretch (b, mop_add_axes (b, x, MOP_INTS (axis + 1)), MOP_INTS (axis + 1),
-               mop_vector (b, mop_mxnet_need_sizes (call, "repeats", 1)));
-  return mop_lower_flatten (b, x, axis, axis + 2);
+  return mop_lower_repeat_each (b, x, axis,
+                                mop_vector (b, mop_mxnet_need_sizes (call, "repeats", 1)));
 }
 
 static MopValue *
@@ -235,27 +234,13 @@ translate_broadcast_to (MopBuilder *b, MopCall *call)
 /* Reordering and picking */
 
 static MopValue *
-translate_reverse (MopBuilder *b, MopCall *call)
-{
-  MopInts axes = mop_need_ints (call, "axis");
-  MopValue *x = mop_arg (call, 0);
-
-  for (guint i = 0; i < axes.n; i++)
-    x = mop_flip (b, x, axes.at[i]);
-  return x;
-}
-
-static MopValue *
 translate_roll (MopBuilder *b, MopCall *call)
 {
-  MopValue *x = mop_arg (call, 0);
-  MopInts shift = mop_need_ints (call, "shift"), axes = mop_get_ints (call, "axis", MOP_INTS (0));
-  MopValue *amounts = mop_vector (b, shift.n == 1 ? mop_repeat (b, shift.at[0], axes.n) : shift);
+  MopInts shift = mop_need_ints (call, "shift"), axes = mop_get_ints (call, "axis", MOP_NO_INTS);
 
-  if (mop_has_attr (call, "axis"))
-    return mop_roll (b, x, amounts, mop_vector (b, axes));
-  return mop_reshape (b, mop_roll (b, mop_as_vector (b, x), amounts, mop_vector (b, axes)),
-                      mop_shape (b, x), FALSE);
+  if (shift.n == 1 && axes.n > 1)
+    shift = mop_repeat (b, shift.at[0], axes.n);
+  return mop_lower_roll (b, mop_arg (call, 0), mop_vector (b, shift), axes);
 }
 
 /* Indices may be floats, and those out of range are clipped or wrap around. */
@@ -310,7 +295,7 @@ const MopTranslator mop_mxnet_shaping[] = {
   { "depth_to_space", 0, translate_blocks, TRUE },
   { "expand_dims", 0, translate_expand_dims },
   { "repeat", 0, translate_repeat },
-  { "reverse", 0, translate_reverse },
+  { "reverse", 0, mop_translate_flip },
   { "slice", 0, translate_slice },
   { "slice_axis", 0, translate_slice_axis },
   { "slice_like", 0, translate_slice_like },

@@ -133,10 +133,10 @@ translate_adaptive_pooling (MopBuilder *b, MopCall *call)
 {
   MopInts sizes = mop_get_ints (call, "output_size", MOP_NO_INTS);
 
-  if (mop_ints_all_are (sizes, 1))
-    return mop_lower_pool (b, mop_arg (call, 0), &(MopPoolSpec){ MOP_POOL_AVERAGE });
-  return mop_adaptive_avg_pool (
-      b, mop_arg (call, 0), mop_vector (b, sizes.n == 1 ? mop_repeat (b, sizes.at[0], 2) : sizes));
+  if (sizes.n < 2)
+    sizes = mop_repeat (b, sizes.n > 0 ? sizes.at[0] : 1, 2);
+  return mop_lower_adaptive_pool (b, mop_arg (call, 0), mop_vector (b, sizes), MOP_POOL_AVERAGE,
+                                  NULL);
 }
 
 /* Resizing */

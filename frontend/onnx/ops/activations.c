@@ -5,31 +5,13 @@
 #include "frontend/onnx/onnx.h"
 
 static MopValue *
-number_like (MopCall *call, const MopValue *x, const char *name, gdouble fallback)
-{
-  return mop_scalar_like (call->b, x, mop_get_float (call, name, fallback));
-}
-
-static MopValue *
-translate_elu (MopBuilder *b, MopCall *call)
-{
-  return mop_elu (b, mop_arg (call, 0), mop_get_float (call, "alpha", 1));
-}
-
-static MopValue *
-translate_celu (MopBuilder *b, MopCall *call)
-{
-  return mop_lower_celu (b, mop_arg (call, 0), mop_get_float (call, "alpha", 1));
-}
-
-static MopValue *
 translate_selu (MopBuilder *b, MopCall *call)
 {
   gboolean is_old = call->version < 6;
   gdouble alpha = mop_get_float (call, "alpha", is_old ? 1.6732F : 1.67326319217681884765625);
   gdouble gamma = mop_get_float (call, "gamma", is_old ? 1.0507F : 1.05070102214813232421875);
 
-  return mop_affine (b, mop_elu (b, mop_arg (call, 0), alpha), gamma, 0);
+  return mop_lower_selu (b, mop_arg (call, 0), alpha, gamma);
 }
 
 static MopValue *
@@ -43,20 +25,14 @@ translate_gelu (MopBuilder *b, MopCall *call)
 static MopValue *
 translate_hard_sigmoid (MopBuilder *b, MopCall *call)
 {
-  MopValue *x = mop_arg (call, 0);
-  gdouble alpha = mop_get_float (call, "alpha", 0.2F), beta = mop_get_float (call, "beta", 0.5);
-
-  if (alpha == 1.0F / 6 && beta == 0.5)
-    return mop_hsigmoid (b, x);
-  return mop_clamp (b, mop_affine (b, x, alpha, beta), 0, 1);
+  return mop_lower_hard_sigmoid (b, mop_arg (call, 0), mop_get_float (call, "alpha", 0.2F),
+                                 mop_get_float (call, "beta", 0.5));
 }
 
 static MopValue *
 translate_leaky_relu (MopBuilder *b, MopCall *call)
 {
-  MopValue *x = mop_arg (call, 0);
-
-  return mop_prelu (b, x, mop_as_vector (b, number_like (call, x, "alpha", 0.01F)));
+  return mop_lower_leaky_relu (b, mop_arg (call, 0), mop_get_float (call, "alpha", 0.01F));
 }
 
 /* A vector of slopes lay along the channels until opset 7, and since then along the last axis. */
@@ -83,10 +59,7 @@ translate_shrink (MopBuilder *b, MopCall *call)
 static MopValue *
 translate_swish (MopBuilder *b, MopCall *call)
 {
-  MopValue *x = mop_arg (call, 0);
-  gdouble alpha = mop_get_float (call, "alpha", 1);
-
-  return mop_swish (b, x, alpha == 1 ? NULL : mop_scalar_like (b, x, alpha));
+  return mop_lower_swish (b, mop_arg (call, 0), mop_get_float (call, "alpha", 1));
 }
 
 static MopValue *
@@ -100,9 +73,7 @@ translate_gated (MopBuilder *b, MopCall *call)
 static MopValue *
 translate_thresholded_relu (MopBuilder *b, MopCall *call)
 {
-  MopValue *x = mop_arg (call, 0), *passes = mop_greater (b, x, number_like (call, x, "alpha", 1));
-
-  return mop_select (b, passes, x, mop_scalar_like (b, x, 0));
+  return mop_lower_thresholded_relu (b, mop_arg (call, 0), mop_get_float (call, "alpha", 1), 0);
 }
 
 static MopValue *
@@ -110,12 +81,6 @@ normalize (MopCall *call, MopValue *x, gint64 axis)
 {
   return call->row->variant == MOP_OP_Softmax ? mop_softmax (call->b, x, axis)
                                               : mop_log_softmax (call->b, x, axis);
-}
-
-static MopValue *
-translate_softmax (MopBuilder *b, MopCall *call)
-{
-  return normalize (call, mop_arg (call, 0), mop_get_int (call, "axis", -1));
 }
 
 /* Until opset 13 the axes from `axis` on counted as one. */
@@ -137,15 +102,15 @@ translate_flat_softmax (MopBuilder *b, MopCall *call)
 
 /* clang-format off */
 const MopTranslator mop_onnx_activations[] = {
-  { "Celu",            12, translate_celu },
-  { "Elu",             1,  translate_elu },
+  { "Celu",            12, mop_translate_celu },
+  { "Elu",             1,  mop_translate_elu },
   { "GeGLU",           29, translate_gated, MOP_OP_Gelu },
   { "Gelu",            20, translate_gelu },
   { "HardSigmoid",     1,  translate_hard_sigmoid },
   { "HardSwish",       14, MOP_SAME_AS (HSwish) },
   { "LeakyRelu",       1,  translate_leaky_relu },
   { "LogSoftmax",      1,  translate_flat_softmax, MOP_OP_LogSoftmax },
-  { "LogSoftmax",      13, translate_softmax, MOP_OP_LogSoftmax },
+  { "LogSoftmax",      13, mop_translate_softmax, MOP_OP_LogSoftmax },
   { "Mish",            18, MOP_SAME_AS (Mish) },
   { "PRelu",           1,  translate_prelu },
   { "Relu",            1,  MOP_SAME_AS (Relu) },
@@ -153,7 +118,7 @@ const MopTranslator mop_onnx_activations[] = {
   { "Shrink",          9,  translate_shrink },
   { "Sigmoid",         1,  MOP_SAME_AS (Sigmoid) },
   { "Softmax",         1,  translate_flat_softmax, MOP_OP_Softmax },
-  { "Softmax",         13, translate_softmax, MOP_OP_Softmax },
+  { "Softmax",         13, mop_translate_softmax, MOP_OP_Softmax },
   { "Softplus",        1,  MOP_SAME_AS (SoftPlus) },
   { "Softsign",        1,  MOP_SAME_AS (SoftSign) },
   { "SwiGLU",          28, translate_gated, MOP_OP_Swish },

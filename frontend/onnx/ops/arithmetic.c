@@ -1,7 +1,6 @@
 /* Arithmetic, logic and comparisons, element by element. */
 #include "frontend/common/lower/activation.h"
 #include "frontend/common/lower/casting.h"
-#include "frontend/common/lower/series.h"
 #include "frontend/onnx/onnx.h"
 
 /* Until opset 7 the second operand could be laid along the first from `axis` on. */
@@ -69,31 +68,11 @@ translate_bit_shift (MopBuilder *b, MopCall *call)
 }
 
 static MopValue *
-translate_expm1 (MopBuilder *b, MopCall *call)
-{
-  return mop_lower_expm1 (b, mop_arg (call, 0));
-}
-
-static MopValue *
-translate_log1p (MopBuilder *b, MopCall *call)
-{
-  return mop_lower_log1p (b, mop_arg (call, 0));
-}
-
-static MopValue *
 translate_mean (MopBuilder *b, MopCall *call)
 {
   MopValue *sum = mop_translate_chain (b, call);
 
   return mop_divide (b, sum, mop_scalar_like (b, sum, call->n_args));
-}
-
-static MopValue *
-translate_reciprocal (MopBuilder *b, MopCall *call)
-{
-  MopValue *x = mop_arg (call, 0);
-
-  return mop_divide (b, mop_scalar_like (b, x, 1), x);
 }
 
 static MopValue *
@@ -153,7 +132,7 @@ const MopTranslator mop_onnx_arithmetic[] = {
   { "Equal",          1,  translate_binary, MOP_OP_Equal },
   { "Erf",            9,  MOP_SAME_AS (Erf) },
   { "Exp",            1,  MOP_SAME_AS (Exp) },
-  { "Expm1",          29, translate_expm1 },
+  { "Expm1",          29, mop_translate_expm1 },
   { "Floor",          1,  MOP_SAME_AS (Floor) },
   { "Greater",        1,  translate_binary, MOP_OP_Greater },
   { "GreaterOrEqual", 12, MOP_SAME_AS (GreaterEqual) },
@@ -162,7 +141,7 @@ const MopTranslator mop_onnx_arithmetic[] = {
   { "Less",           1,  translate_binary, MOP_OP_Less },
   { "LessOrEqual",    12, MOP_SAME_AS (LessEqual) },
   { "Log",            1,  MOP_SAME_AS (Log) },
-  { "Log1p",          29, translate_log1p },
+  { "Log1p",          29, mop_translate_log1p },
   { "Max",            1,  mop_translate_chain, MOP_OP_Maximum },
   { "Mean",           1,  translate_mean, MOP_OP_Add },
   { "Min",            1,  mop_translate_chain, MOP_OP_Minimum },
@@ -172,7 +151,7 @@ const MopTranslator mop_onnx_arithmetic[] = {
   { "Not",            1,  MOP_SAME_AS (LogicalNot) },
   { "Or",             1,  translate_binary, MOP_OP_LogicalOr },
   { "Pow",            1,  translate_pow },
-  { "Reciprocal",     1,  translate_reciprocal },
+  { "Reciprocal",     1,  mop_translate_reciprocal },
   { "Round",          11, translate_round },
   { "Sign",           9,  MOP_SAME_AS (Sign) },
   { "Sin",            7,  MOP_SAME_AS (Sin) },

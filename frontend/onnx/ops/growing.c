@@ -122,7 +122,7 @@ try_turn (MopCall *call, const Loop *loop, MopBody *trial, MopOnnxSample *sample
     {
       MopItem first = plan->carried[i];
 
-      if (samples && mop_onnx_item_is (first, MOP_ONNX_SEQUENCE)
+      if (samples && mop_item_is (first, MOP_ONNX_SEQUENCE)
           && (first.bundle->n_values == 0 || only_appends (loop, i)))
         carried[i] = new_collector (call, &samples[i]);
       else if (samples && first.value)
@@ -212,7 +212,7 @@ mop_onnx_iterate_sequences (MopCall *call, MopRawGraph *body, MopLoopPlan *plan,
   gboolean is_steady = FALSE;
 
   for (guint i = 0; i < n_items; i++)
-    is_trial |= mop_onnx_item_is (plan->carried[i], MOP_ONNX_COLLECTOR);
+    is_trial |= mop_item_is (plan->carried[i], MOP_ONNX_COLLECTOR);
   plan->unroll = !is_trial;
   if (is_trial || mop_builder_failed (call->b) || can_unroll (call, &loop))
     {
@@ -225,7 +225,7 @@ mop_onnx_iterate_sequences (MopCall *call, MopRawGraph *body, MopLoopPlan *plan,
   for (guint i = 0; i < n_items; i++)
     {
       MopItem first = plan->carried[i];
-      gboolean is_listed = mop_onnx_item_is (first, MOP_ONNX_SEQUENCE);
+      gboolean is_listed = mop_item_is (first, MOP_ONNX_SEQUENCE);
       gboolean is_empty = is_listed && first.bundle->n_values == 0;
       const gint64 *axis = is_listed ? find_join (call, i) : NULL;
       gboolean appends = is_listed && only_appends (&loop, i);

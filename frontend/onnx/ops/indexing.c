@@ -11,15 +11,6 @@ translate_gather (MopBuilder *b, MopCall *call)
 }
 
 static MopValue *
-translate_gather_elements (MopBuilder *b, MopCall *call)
-{
-  MopValue *x = mop_arg (call, 0), *indices = mop_arg (call, 1);
-  gint64 axis = mop_need_axis (b, mop_get_int (call, "axis", 0), mop_need_rank (b, x));
-
-  return mop_gather_elements (b, mop_crop_to_indices (b, x, indices, axis), indices, axis);
-}
-
-static MopValue *
 translate_gather_nd (MopBuilder *b, MopCall *call)
 {
   MopValue *x = mop_arg (call, 0);
@@ -114,7 +105,7 @@ translate_eye_like (MopBuilder *b, MopCall *call)
 const MopTranslator mop_onnx_indexing[] = {
   { "EyeLike",         9,  translate_eye_like },
   { "Gather",          1,  translate_gather },
-  { "GatherElements",  11, translate_gather_elements },
+  { "GatherElements",  11, mop_translate_gather_elements },
   { "GatherND",        11, translate_gather_nd },
   { "OneHot",          9,  translate_one_hot },
   { "ReverseSequence", 10, translate_reverse_sequence },

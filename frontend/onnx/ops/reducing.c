@@ -1,4 +1,5 @@
 /* Ops that combine the elements along axes. */
+#include "frontend/common/lower/casting.h"
 #include "frontend/common/lower/layout.h"
 #include "frontend/common/lower/series.h"
 #include "frontend/onnx/onnx.h"
@@ -31,7 +32,7 @@ reduce (MopBuilder *b, MopOp op, MopValue *x, Reduction r)
 {
   if (!r.axes)
     return op == MOP_OP_ReduceL1 || op == MOP_OP_ReduceL2 ? mop_abs (b, x) : x;
-  return mop_build (b, op, (MopValue *[]){ x, r.axes }, 2, &(MopReduceAttrs){ r.keep_dims });
+  return mop_lower_reduction (b, op, x, r.axes, r.keep_dims);
 }
 
 static MopValue *
@@ -39,17 +40,6 @@ translate_reduce (MopBuilder *b, MopCall *call)
 {
   Reduction r = get_reduction (b, call);
 
-  return reduce (b, call->row->variant, r.x, r);
-}
-
-static MopValue *
-translate_extreme (MopBuilder *b, MopCall *call)
-{
-  Reduction r = get_reduction (b, call);
-  gboolean is_max = call->row->variant == MOP_OP_ReduceMax;
-
-  if (r.x->dtype == MOP_BOOLEAN)
-    return reduce (b, is_max ? MOP_OP_ReduceLogicalOr : MOP_OP_ReduceLogicalAnd, r.x, r);
   return reduce (b, call->row->variant, r.x, r);
 }
 
@@ -79,12 +69,11 @@ static MopValue *
 translate_log_sum_exp (MopBuilder *b, MopCall *call)
 {
   Reduction r = get_reduction (b, call);
-  MopValue *y;
 
   if (!r.axes)
     return r.x;
-  y = mop_cast (b, mop_lower_log_sum_exp (b, as_float (b, r.x), r.axes), r.x->dtype);
-  return r.keep_dims ? y : mop_squeeze (b, y, r.axes);
+  return mop_cast (b, mop_lower_log_sum_exp (b, as_float (b, r.x), r.axes, r.keep_dims),
+                   r.x->dtype);
 }
 
 /* clang-format off */
@@ -93,9 +82,9 @@ const MopTranslator mop_onnx_reducing[] = {
   { "ReduceL2",        1,  translate_reduce, MOP_OP_ReduceL2 },
   { "ReduceLogSum",    1,  translate_log_sum },
   { "ReduceLogSumExp", 1,  translate_log_sum_exp },
-  { "ReduceMax",       1,  translate_extreme, MOP_OP_ReduceMax },
+  { "ReduceMax",       1,  translate_reduce, MOP_OP_ReduceMax },
   { "ReduceMean",      1,  translate_reduce, MOP_OP_ReduceMean },
-  { "ReduceMin",       1,  translate_extreme, MOP_OP_ReduceMin },
+  { "ReduceMin",       1,  translate_reduce, MOP_OP_ReduceMin },
   { "ReduceProd",      1,  translate_reduce, MOP_OP_ReduceProd },
   { "ReduceSum",       1,  translate_reduce, MOP_OP_ReduceSum },
   { "ReduceSumSquare", 1,  translate_sum_square },

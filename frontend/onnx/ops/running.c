@@ -6,16 +6,6 @@
 #include <math.h>
 
 static MopValue *
-translate_cum_sum (MopBuilder *b, MopCall *call)
-{
-  MopValue *x = mop_arg (call, 0);
-
-  return mop_cum_sum (b, x, mop_as_scalar (b, mop_arg (call, 1)),
-                      mop_get_bool (call, "exclusive", FALSE),
-                      mop_get_bool (call, "reverse", FALSE));
-}
-
-static MopValue *
 running_product (MopCall *call, MopValue *x, gint64 axis)
 {
   MopRunningSpec spec = { mop_multiply, 1, axis, mop_get_bool (call, "reverse", FALSE),
@@ -58,7 +48,7 @@ translate_log_cum_sum_exp (MopBuilder *b, MopCall *call)
 
 const MopTranslator mop_onnx_running[] = {
   { "CumProd", 26, translate_cum_prod },
-  { "CumSum", 11, translate_cum_sum },
+  { "CumSum", 11, mop_translate_cum_sum },
   { "LogCumSumExp", 29, translate_log_cum_sum_exp },
   { NULL },
 };

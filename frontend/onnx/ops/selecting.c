@@ -10,9 +10,8 @@ translate_top_k (MopBuilder *b, MopCall *call)
                                    : mop_as_scalar (b, mop_arg (call, 1));
   MopTopKMode mode = mop_get_bool (call, "largest", TRUE) ? MOP_TOP_MAX : MOP_TOP_MIN;
 
-  return mop_give_siblings (call,
-                            mop_top_k (b, mop_arg (call, 0), k, mop_get_int (call, "axis", -1),
-                                       mode, MOP_SORT_VALUE, MOP_I64, TRUE));
+  return mop_give_siblings (
+      call, mop_lower_top (b, mop_arg (call, 0), k, mop_get_int (call, "axis", -1), mode));
 }
 
 static MopValue *

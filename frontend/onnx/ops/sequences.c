@@ -55,7 +55,7 @@ translate_length (MopBuilder *b, MopCall *call)
 {
   if (mop_onnx_takes_stack (call))
     return mop_onnx_stack_length (b, call);
-  if (mop_onnx_item_is (mop_item_arg (call, 0), MOP_ONNX_COLLECTOR))
+  if (mop_item_is (mop_item_arg (call, 0), MOP_ONNX_COLLECTOR))
     return mop_index (b, 0);
 
   return mop_index (b, mop_bundle_arg (call, 0, MOP_ONNX_SEQUENCE)->n_values);
@@ -77,7 +77,7 @@ translate_insert (MopBuilder *b, MopCall *call)
 {
   if (mop_onnx_takes_stack (call))
     return mop_onnx_stack_insert (b, call);
-  if (mop_onnx_item_is (mop_item_arg (call, 0), MOP_ONNX_COLLECTOR))
+  if (mop_item_is (mop_item_arg (call, 0), MOP_ONNX_COLLECTOR))
     return collect (b, call);
 
   g_autoptr (GPtrArray) values = copy_sequence (call);

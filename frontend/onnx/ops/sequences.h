@@ -21,12 +21,6 @@ typedef struct
   MopShapeBuffer shape;
 } MopOnnxSample;
 
-static inline gboolean
-mop_onnx_item_is (MopItem item, const char *kind)
-{
-  return item.bundle && g_str_equal (item.bundle->kind, kind);
-}
-
 /* stacks.c: sequences of unknown length */
 
 /* Whether operand 0 is a stack or a chain. The translators below take it to be one. */

@@ -1,6 +1,7 @@
 /* Fourier transforms, windows and mel filters. A signal's last axis has size 1 if it is real and 2
  * if it is complex. */
 #include "frontend/common/lower/lower.h"
+#include "frontend/common/lower/movement.h"
 #include "frontend/onnx/onnx.h"
 
 /* @axes is a vector of one non-negative axis, and @length, which may be NULL, of one size. */
@@ -60,15 +61,9 @@ translate_stft (MopBuilder *b, MopCall *call)
 {
   MopValue *x = mop_arg (call, 0), *window = mop_optional_arg (call, 2);
   MopValue *length = window ? mop_size (b, window, 0) : integer_arg (call, 3);
-  MopValue *spare = mop_subtract (b, mop_size (b, x, 1), length);
-  MopValue *starts =
-      mop_range (b, mop_index (b, 0), mop_affine (b, spare, 1, 1), integer_arg (call, 1), MOP_I64);
-  MopValue *places =
-      mop_add (b, mop_add_axes (b, starts, MOP_INTS (1)), mop_iota (b, length, MOP_I64));
-
   /* PyTorch leaves out the last axis of a real signal. */
-  MopValue *frames =
-      mop_take (b, mop_rank (x) == 2 ? mop_add_axes (b, x, MOP_INTS (2)) : x, places, 1);
+  MopValue *signal = mop_rank (x) == 2 ? mop_add_axes (b, x, MOP_INTS (2)) : x;
+  MopValue *frames = mop_lower_frames (b, signal, 1, length, integer_arg (call, 1), 1);
 
   if (window)
     frames = mop_multiply (b, frames, mop_add_axes (b, window, MOP_INTS (1)));

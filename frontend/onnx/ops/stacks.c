@@ -1,5 +1,6 @@
 /* Sequences whose length is known only when the model runs. */
 #include "frontend/common/lower/arrays.h"
+#include "frontend/common/lower/movement.h"
 #include "frontend/onnx/ops/sequences.h"
 
 typedef struct
@@ -14,7 +15,7 @@ mop_onnx_takes_stack (MopCall *call)
 {
   MopItem item = mop_item_arg (call, 0);
 
-  return mop_onnx_item_is (item, MOP_ONNX_STACK) || mop_onnx_item_is (item, MOP_ONNX_CHAIN);
+  return mop_item_is (item, MOP_ONNX_STACK) || mop_item_is (item, MOP_ONNX_CHAIN);
 }
 
 static Stack
@@ -51,19 +52,7 @@ give (MopCall *call, Stack stack)
 static MopValue *
 between (MopBuilder *b, Stack stack, MopValue *start, MopValue *stop)
 {
-  start = start ? mop_as_indices (b, start) : MOP_VECTOR (b, 0);
-  stop = stop ? mop_as_indices (b, stop) : MOP_VECTOR (b, G_MAXINT64);
-  return mop_slice (b, stack.whole, start, stop, MOP_VECTOR (b, 1), MOP_VECTOR (b, stack.axis));
-}
-
-/* The shape of @x with @sizes in place of @n_axes of its own, from @axis on. */
-static MopValue *
-resized (MopBuilder *b, MopValue *x, gint64 axis, gint64 n_axes, MopValue *sizes)
-{
-  MopValue *before = mop_size_range (b, x, 0, axis);
-
-  return MOP_CONCAT (b, 0, before, sizes,
-                     mop_size_range (b, x, axis + n_axes, mop_need_rank (b, x)));
+  return mop_slice_between (b, stack.whole, stack.axis, start, stop);
 }
 
 static MopValue *
@@ -148,7 +137,7 @@ merge_axes (MopBuilder *b, MopValue *x, gint64 axis)
   MopValue *length =
       mop_reduce_prod (b, mop_size_range (b, x, axis, axis + 2), MOP_VECTOR (b, 0), TRUE);
 
-  return mop_reshape (b, x, resized (b, x, axis, 2, length), FALSE);
+  return mop_reshape (b, x, mop_replace_sizes (b, x, axis, axis + 2, length), FALSE);
 }
 
 /* For any other use than joining along its own axis, a chain's tensors must have one shape. */
@@ -168,7 +157,7 @@ mop_onnx_stack_concat (MopBuilder *b, MopCall *call)
       MopValue *sizes = mop_shape (b, stack.ends);
 
       sizes = MOP_CONCAT (b, 0, sizes, mop_take (b, stack.ends, MOP_VECTOR (b, 0), 0));
-      x = mop_reshape (b, x, resized (b, x, stack.axis, 1, sizes), FALSE);
+      x = mop_reshape (b, x, mop_replace_sizes (b, x, stack.axis, stack.axis + 1, sizes), FALSE);
     }
   x = mop_move_axis (b, x, rank, stack.axis, axis);
   return stacks ? x : merge_axes (b, x, axis);

@@ -3,12 +3,6 @@
 #include "frontend/paddle/paddle.h"
 
 static MopValue *
-number_like (MopCall *call, const MopValue *x, const char *name, gdouble fallback)
-{
-  return mop_scalar_like (call->b, x, mop_get_float (call, name, fallback));
-}
-
-static MopValue *
 translate_relu6 (MopBuilder *b, MopCall *call)
 {
   return mop_clamp (b, mop_arg (call, 0), 0, mop_get_float (call, "threshold", 6));
@@ -24,9 +18,7 @@ translate_hard_tanh (MopBuilder *b, MopCall *call)
 static MopValue *
 translate_leaky_relu (MopBuilder *b, MopCall *call)
 {
-  MopValue *x = mop_arg (call, 0);
-
-  return mop_prelu (b, x, mop_as_vector (b, number_like (call, x, "negative_slope", 0.02)));
+  return mop_lower_leaky_relu (b, mop_arg (call, 0), mop_get_float (call, "negative_slope", 0.02));
 }
 
 static MopValue *
@@ -53,22 +45,10 @@ translate_prelu (MopBuilder *b, MopCall *call)
 }
 
 static MopValue *
-translate_elu (MopBuilder *b, MopCall *call)
-{
-  return mop_elu (b, mop_arg (call, 0), mop_get_float (call, "alpha", 1));
-}
-
-static MopValue *
-translate_celu (MopBuilder *b, MopCall *call)
-{
-  return mop_lower_celu (b, mop_arg (call, 0), mop_get_float (call, "alpha", 1));
-}
-
-static MopValue *
 translate_selu (MopBuilder *b, MopCall *call)
 {
-  return mop_affine (b, mop_elu (b, mop_arg (call, 0), mop_need_float (call, "alpha")),
-                     mop_need_float (call, "scale"), 0);
+  return mop_lower_selu (b, mop_arg (call, 0), mop_need_float (call, "alpha"),
+                         mop_need_float (call, "scale"));
 }
 
 static MopValue *
@@ -78,15 +58,11 @@ translate_gelu (MopBuilder *b, MopCall *call)
                    mop_get_bool (call, "approximate", FALSE) ? MOP_GELU_TANH : MOP_GELU_ERF);
 }
 
-/* Paddle's own layer writes 1 / 6 as 0.1666667, which is two roundings off. */
 static MopValue *
 translate_hard_sigmoid (MopBuilder *b, MopCall *call)
 {
-  gdouble slope = mop_get_float (call, "slope", 0.2), offset = mop_get_float (call, "offset", 0.5);
-
-  if (G_APPROX_VALUE (slope, 1.0 / 6, 1e-7) && offset == 0.5)
-    return mop_hsigmoid (b, mop_arg (call, 0));
-  return mop_clamp (b, mop_affine (b, mop_arg (call, 0), slope, offset), 0, 1);
+  return mop_lower_hard_sigmoid (b, mop_arg (call, 0), mop_get_float (call, "slope", 0.2),
+                                 mop_get_float (call, "offset", 0.5));
 }
 
 static MopValue *
@@ -105,45 +81,30 @@ translate_hard_swish (MopBuilder *b, MopCall *call)
 static MopValue *
 translate_swish (MopBuilder *b, MopCall *call)
 {
-  MopValue *x = mop_arg (call, 0);
-
-  return mop_swish (b, x,
-                    mop_get_float (call, "beta", 1) == 1 ? NULL : number_like (call, x, "beta", 1));
-}
-
-/* Past the threshold it is x itself. From 17 on that makes no difference to an f32. */
-static MopValue *
-soft_plus (MopBuilder *b, MopValue *x, gdouble beta, gdouble threshold)
-{
-  MopValue *scaled = mop_affine (b, x, beta, 0);
-  MopValue *y = mop_affine (b, mop_soft_plus (b, scaled), 1 / beta, 0);
-
-  if (threshold >= 17)
-    return y;
-  return mop_select (b, mop_greater (b, scaled, mop_scalar_like (b, x, threshold)), x, y);
+  return mop_lower_swish (b, mop_arg (call, 0), mop_get_float (call, "beta", 1));
 }
 
 static MopValue *
 translate_soft_plus (MopBuilder *b, MopCall *call)
 {
-  return soft_plus (b, mop_arg (call, 0), mop_get_float (call, "beta", 1),
-                    mop_get_float (call, "threshold", 20));
+  return mop_lower_soft_plus (b, mop_arg (call, 0), mop_get_float (call, "beta", 1),
+                              mop_get_float (call, "threshold", 20));
 }
 
 static MopValue *
 translate_mish (MopBuilder *b, MopCall *call)
 {
   MopValue *x = mop_arg (call, 0);
-  gdouble threshold = mop_get_float (call, "lambda", 20);
+  MopValue *soft = mop_lower_soft_plus (b, x, 1, mop_get_float (call, "lambda", 20));
 
-  return threshold >= 17 ? mop_mish (b, x)
-                         : mop_multiply (b, x, mop_tanh (b, soft_plus (b, x, 1, threshold)));
+  return mop_value_is (soft, MOP_OP_SoftPlus) ? mop_mish (b, x)
+                                              : mop_multiply (b, x, mop_tanh (b, soft));
 }
 
 static MopValue *
 translate_log_sigmoid (MopBuilder *b, MopCall *call)
 {
-  return mop_negative (b, mop_soft_plus (b, mop_negative (b, mop_arg (call, 0))));
+  return mop_lower_log_sigmoid (b, mop_arg (call, 0));
 }
 
 static MopValue *
@@ -171,30 +132,21 @@ translate_scaled_tanh (MopBuilder *b, MopCall *call)
 static MopValue *
 translate_thresholded_relu (MopBuilder *b, MopCall *call)
 {
-  MopValue *x = mop_arg (call, 0);
-
-  return mop_select (b, mop_greater (b, x, number_like (call, x, "threshold", 1)), x,
-                     number_like (call, x, "value", 0));
-}
-
-static MopValue *
-translate_softmax (MopBuilder *b, MopCall *call)
-{
-  return (call->row->variant ? mop_log_softmax : mop_softmax) (b, mop_arg (call, 0),
-                                                               mop_get_int (call, "axis", -1));
+  return mop_lower_thresholded_relu (b, mop_arg (call, 0), mop_get_float (call, "threshold", 1),
+                                     mop_get_float (call, "value", 0));
 }
 
 /* clang-format off */
 const MopTranslator mop_paddle_activations[] = {
-  ALIKE ("celu",                       "X", translate_celu),
-  ALIKE ("elu",                        "X", translate_elu),
+  ALIKE ("celu",                       "X", mop_translate_celu),
+  ALIKE ("elu",                        "X", mop_translate_elu),
   ALIKE ("gelu",                       "X", translate_gelu),
   BOTH  ("hardshrink",  "hard_shrink", "X", translate_shrink),
   BOTH  ("hardsigmoid", "hard_sigmoid", "X", translate_hard_sigmoid),
   BOTH  ("hardswish",   "hard_swish",  "X", translate_hard_swish),
   BOTH  ("hardtanh",    "brelu",       "X", translate_hard_tanh),
   ALIKE ("leaky_relu",                 "X negative_slope=alpha", translate_leaky_relu),
-  ALIKE ("log_softmax",                "X", translate_softmax, TRUE),
+  ALIKE ("log_softmax",                "X", mop_translate_softmax, MOP_OP_LogSoftmax),
   ALIKE ("logsigmoid",                 "X", translate_log_sigmoid),
   ALIKE ("mish",                       "X lambda=threshold", translate_mish),
   ALIKE ("prelu",                      "X Alpha", translate_prelu),
@@ -203,7 +155,7 @@ const MopTranslator mop_paddle_activations[] = {
   ALIKE ("selu",                       "X", translate_selu),
   ALIKE ("sigmoid",                    "X", MOP_SAME_AS (Sigmoid)),
   ALIKE ("silu",                       "X", translate_swish),
-  ALIKE ("softmax",                    "X", translate_softmax),
+  ALIKE ("softmax",                    "X", mop_translate_softmax, MOP_OP_Softmax),
   ALIKE ("softplus",                   "X", translate_soft_plus),
   ALIKE ("softshrink",                 "X threshold=lambda", translate_shrink, TRUE),
   ALIKE ("softsign",                   "X", MOP_SAME_AS (SoftSign)),

@@ -27,22 +27,10 @@ get_pair (MopBuilder *b, MopCall *call, MopValue **x, MopValue **y)
 static MopValue *
 translate_binary (MopBuilder *b, MopCall *call)
 {
-  MopOp op = call->row->variant;
   MopValue *x, *y;
 
   get_pair (b, call, &x, &y);
-  if (x->dtype == MOP_BOOLEAN && (op == MOP_OP_Add || op == MOP_OP_Multiply))
-    op = op == MOP_OP_Add ? MOP_OP_LogicalOr : MOP_OP_LogicalAnd;
-  return mop_lower_wrapping (b, op, x, y);
-}
-
-static MopValue *
-translate_comparison (MopBuilder *b, MopCall *call)
-{
-  MopValue *pair[2];
-
-  get_pair (b, call, &pair[0], &pair[1]);
-  return mop_build (b, call->row->variant, pair, 2, NULL);
+  return mop_lower_wrapping (b, call->row->variant, x, y);
 }
 
 static MopValue *
@@ -79,16 +67,16 @@ static MopValue *
 translate_scale (MopBuilder *b, MopCall *call)
 {
   MopValue *x = mop_arg (call, 0);
+  MopDType dtype = x->dtype;
   gdouble bias = mop_get_float (call, "bias", 0), scale;
   gboolean is_after = mop_get_bool (call, "bias_after_scale", TRUE);
 
-  if (!is_after)
-    x = mop_affine (b, x, 1, bias);
+  x = mop_affine (b, mop_widen_integers (b, x), 1, is_after ? 0 : bias);
   if (mop_paddle_get_number (call, 1, &scale))
     x = mop_affine (b, x, scale, 0);
   else
     x = mop_multiply (b, x, mop_paddle_scalar_arg (call, 1, x->dtype));
-  return is_after ? mop_affine (b, x, 1, bias) : x;
+  return mop_lower_cast (b, mop_affine (b, x, 1, is_after ? bias : 0), dtype);
 }
 
 static MopValue *
@@ -108,52 +96,62 @@ translate_pow (MopBuilder *b, MopCall *call)
 }
 
 static MopValue *
-translate_square (MopBuilder *b, MopCall *call)
+translate_rsqrt (MopBuilder *b, MopCall *call)
 {
-  return mop_multiply (b, mop_arg (call, 0), mop_arg (call, 0));
+  MopValue *root = mop_sqrt (b, mop_arg (call, 0));
+
+  return mop_divide (b, mop_scalar_like (b, root, 1), root);
 }
 
+/* A function with real values takes integers for floats. */
 static MopValue *
-translate_reciprocal (MopBuilder *b, MopCall *call)
+real_arg (MopBuilder *b, MopCall *call)
 {
   MopValue *x = mop_arg (call, 0);
 
-  return mop_divide (b, mop_scalar_like (b, x, 1), call->row->variant ? mop_sqrt (b, x) : x);
+  return mop_dtype_is_float (x->dtype) ? x : mop_cast (b, x, MOP_F32);
+}
+
+static MopValue *
+translate_real (MopBuilder *b, MopCall *call)
+{
+  MopValue *x = real_arg (b, call);
+
+  return mop_build (b, call->row->variant, &x, 1, NULL);
+}
+
+static MopValue *
+translate_series (MopBuilder *b, MopCall *call)
+{
+  return (call->row->variant == MOP_OP_Log ? mop_lower_log1p
+                                           : mop_lower_expm1) (b, real_arg (b, call));
+}
+
+/* Here integers become doubles. */
+static MopValue *
+translate_atan2 (MopBuilder *b, MopCall *call)
+{
+  MopValue *y = mop_arg (call, 0);
+  MopDType dtype = mop_dtype_is_float (y->dtype) ? y->dtype : MOP_F64;
+
+  y = mop_cast (b, y, dtype);
+  return mop_lower_atan2 (b, y, mop_cast (b, mop_arg (call, 1), dtype));
 }
 
 /* The variant is the base. */
 static MopValue *
 translate_logarithm (MopBuilder *b, MopCall *call)
 {
-  return mop_affine (b, mop_log (b, mop_arg (call, 0)), 1 / log ((gdouble)call->row->variant), 0);
-}
-
-static MopValue *
-translate_series (MopBuilder *b, MopCall *call)
-{
-  return (call->row->variant == MOP_OP_Log ? mop_lower_log1p : mop_lower_expm1) (b,
-                                                                                 mop_arg (call, 0));
+  return mop_affine (b, mop_log (b, real_arg (b, call)), 1 / log ((gdouble)call->row->variant), 0);
 }
 
 /* Ties go away from zero in Paddle 1 and 2, and to the even number in Paddle 3. */
 static MopValue *
 translate_round (MopBuilder *b, MopCall *call)
 {
-  gdouble scale = pow (10, (gdouble)mop_get_int (call, "decimals", 0));
-  MopValue *x = mop_arg (call, 0);
-
-  if (!mop_dtype_is_float (x->dtype))
-    return x;
-  x = mop_round (b, mop_affine (b, x, scale, 0),
-                 mop_paddle_is_fluid (call) ? MOP_ROUND_HALF_AWAY_FROM_ZERO
-                                            : MOP_ROUND_HALF_TO_EVEN);
-  return mop_affine (b, x, 1 / scale, 0);
-}
-
-static MopValue *
-translate_atan2 (MopBuilder *b, MopCall *call)
-{
-  return mop_lower_atan2 (b, mop_arg (call, 0), mop_arg (call, 1));
+  return mop_lower_round (b, mop_arg (call, 0), mop_get_int (call, "decimals", 0),
+                          mop_paddle_is_fluid (call) ? MOP_ROUND_HALF_AWAY_FROM_ZERO
+                                                     : MOP_ROUND_HALF_TO_EVEN);
 }
 
 static MopValue *
@@ -246,17 +244,18 @@ translate_einsum (MopBuilder *b, MopCall *call)
 }
 
 #define UNARY(name, Op) ALIKE (name, "X", MOP_SAME_AS (Op))
+#define REAL(name, Op) ALIKE (name, "X", translate_real, MOP_OP_##Op)
 #define BINARY(name, fluid_name, Op) BOTH (name, fluid_name, "X Y", translate_binary, MOP_OP_##Op)
-#define COMPARISON(name, Op) ALIKE (name, "X Y", translate_comparison, MOP_OP_##Op)
+#define COMPARISON(name, Op) BINARY (name, name, Op)
 
 /* clang-format off */
 const MopTranslator mop_paddle_arithmetic[] = {
-  UNARY ("abs", Abs),     UNARY ("acos", Acos),   UNARY ("acosh", Acosh), UNARY ("asin", Asin),
-  UNARY ("asinh", Asinh), UNARY ("atan", Atan),   UNARY ("atanh", Atanh), UNARY ("ceil", Ceiling),
-  UNARY ("cos", Cos),     UNARY ("cosh", Cosh),   UNARY ("erf", Erf),     UNARY ("exp", Exp),
-  UNARY ("floor", Floor), UNARY ("log", Log),     UNARY ("sign", Sign),   UNARY ("sin", Sin),
-  UNARY ("sinh", Sinh),   UNARY ("sqrt", Sqrt),   UNARY ("tan", Tan),
-  UNARY ("bitwise_not", BitwiseNot),
+  UNARY ("bitwise_not", BitwiseNot), UNARY ("ceil", Ceiling), UNARY ("floor", Floor),
+  UNARY ("sign", Sign),
+  REAL ("acos", Acos), REAL ("acosh", Acosh), REAL ("asin", Asin), REAL ("asinh", Asinh),
+  REAL ("atan", Atan), REAL ("atanh", Atanh), REAL ("cos", Cos),   REAL ("cosh", Cosh),
+  REAL ("erf", Erf),   REAL ("exp", Exp),     REAL ("log", Log),   REAL ("sin", Sin),
+  REAL ("sinh", Sinh), REAL ("sqrt", Sqrt),   REAL ("tan", Tan),
 
   BINARY ("add",             "elementwise_add", Add),
   BINARY ("subtract",        "elementwise_sub", Subtract),
@@ -274,6 +273,7 @@ const MopTranslator mop_paddle_arithmetic[] = {
   COMPARISON ("less_than", Less),      COMPARISON ("less_equal", LessEqual),
   COMPARISON ("greater_than", Greater), COMPARISON ("greater_equal", GreaterEqual),
 
+  ALIKE ("abs",                     "X", mop_translate_wrapping_sign, MOP_OP_Abs),
   BOTH  ("add_n", "sum",            "X*", translate_add_n),
   ALIKE ("atan2",                   "X1 X2", translate_atan2),
   ALIKE ("cast",                    "X dtype=out_dtype", translate_cast, .harmless = "in_dtype"),
@@ -293,11 +293,11 @@ const MopTranslator mop_paddle_arithmetic[] = {
   ALIKE ("logical_xor",             "X Y", translate_logical, MOP_OP_LogicalXor),
   PIR   ("masked_fill",             translate_masked_fill),
   ALIKE ("pow",                     "X FactorTensor|@factor", translate_pow),
-  ALIKE ("reciprocal",              "X", translate_reciprocal),
+  ALIKE ("reciprocal",              "X", mop_translate_reciprocal),
   ALIKE ("round",                   "X", translate_round),
-  ALIKE ("rsqrt",                   "X", translate_reciprocal, TRUE),
+  ALIKE ("rsqrt",                   "X", translate_rsqrt),
   ALIKE ("scale",                   "X ScaleTensor|@scale", translate_scale),
-  ALIKE ("square",                  "X", translate_square),
+  ALIKE ("square",                  "X", mop_translate_square),
   ALIKE ("where",                   "Condition X Y", MOP_SAME_AS (Select)),
 
   ALIKE ("addmm",                   "Input X Y alpha=Alpha beta=Beta", translate_addmm),

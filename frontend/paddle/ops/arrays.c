@@ -16,16 +16,10 @@ typedef struct
   gboolean holds_scalars;
 } Packed;
 
-static gboolean
-is_of_kind (MopItem item, const char *kind)
-{
-  return item.bundle && g_str_equal (item.bundle->kind, kind);
-}
-
 gboolean
 mop_paddle_is_empty_array (MopItem item)
 {
-  return is_of_kind (item, ARRAY) && item.bundle->n_values == 0;
+  return mop_item_is (item, ARRAY) && item.bundle->n_values == 0;
 }
 
 static MopItem
@@ -54,13 +48,6 @@ start_packed (MopBuilder *b, const MopValue *x, gboolean holds_scalars)
                    MOP_VECTOR (b, 0), holds_scalars };
 }
 
-static MopValue *
-cut (MopBuilder *b, MopValue *x, MopValue *start, MopValue *end)
-{
-  return mop_slice (b, x, start ? start : MOP_VECTOR (b, 0), end ? end : MOP_VECTOR (b, G_MAXINT32),
-                    MOP_VECTOR (b, 1), MOP_VECTOR (b, 0));
-}
-
 static Packed
 append (MopBuilder *b, Packed array, MopValue *x)
 {
@@ -84,10 +71,10 @@ mop_paddle_pack_array (MopCall *call, MopItem array, MopItem like)
   MopBuilder *b = call->b;
   Packed packed;
 
-  if (mop_paddle_is_empty_array (array) && is_of_kind (like, PACKED))
+  if (mop_paddle_is_empty_array (array) && mop_item_is (like, PACKED))
     return wrap (call,
                  start_packed (b, like.bundle->values[0], unwrap (like.bundle).holds_scalars));
-  if (!is_of_kind (array, ARRAY) || array.bundle->n_values == 0)
+  if (!mop_item_is (array, ARRAY) || array.bundle->n_values == 0)
     return array;
   packed = start_packed (b, array.bundle->values[0], mop_rank (array.bundle->values[0]) == 0);
   for (guint i = 0; i < array.bundle->n_values; i++)
@@ -101,7 +88,7 @@ get_packed (MopCall *call, const MopValue *x)
 {
   MopItem array = mop_paddle_pack_array (call, mop_item_arg (call, 0), (MopItem){ NULL });
 
-  if (is_of_kind (array, PACKED))
+  if (mop_item_is (array, PACKED))
     return unwrap (array.bundle);
   if (!x || !mop_paddle_is_empty_array (array))
     x = mop_refuse (call->b, "operand 0 is not a tensor array, or is always empty");
@@ -120,7 +107,7 @@ find_place (MopCall *call, MopValue *index, guint spare, gint64 *place)
 {
   MopItem array = mop_item_arg (call, 0);
 
-  if (!is_of_kind (array, ARRAY) || !mop_value_is_constant (index)
+  if (!mop_item_is (array, ARRAY) || !mop_value_is_constant (index)
       || !mop_value_get_int (index, place))
     return FALSE;
   if (*place < 0)
@@ -143,8 +130,8 @@ translate_length (MopBuilder *b, MopCall *call)
 {
   MopItem array = mop_item_arg (call, 0);
 
-  return is_of_kind (array, ARRAY) ? MOP_VECTOR (b, array.bundle->n_values)
-                                   : count_packed (b, get_packed (call, NULL));
+  return mop_item_is (array, ARRAY) ? MOP_VECTOR (b, array.bundle->n_values)
+                                    : count_packed (b, get_packed (call, NULL));
 }
 
 /* Replaces a tensor, or adds one after the last. */
@@ -154,14 +141,15 @@ write_packed (MopBuilder *b, Packed array, MopValue *x, MopValue *index)
   MopValue *next = mop_affine (b, index, 1, 1), *n = count_packed (b, array);
   MopValue *start = mop_take (b, array.offsets, index, 0);
   MopValue *end = mop_take (b, array.offsets, mop_minimum (b, next, n), 0);
-  Packed head = append (b,
-                        (Packed){ cut (b, array.rows, NULL, start),
-                                  cut (b, array.offsets, NULL, next), array.holds_scalars },
-                        x);
+  Packed head =
+      append (b,
+              (Packed){ mop_slice_between (b, array.rows, 0, NULL, start),
+                        mop_slice_between (b, array.offsets, 0, NULL, next), array.holds_scalars },
+              x);
   MopValue *shift = mop_subtract (b, mop_sizes (b, head.rows, MOP_INTS (0)), end);
-  MopValue *later = cut (b, array.offsets, mop_affine (b, index, 1, 2), NULL);
+  MopValue *later = mop_slice_between (b, array.offsets, 0, mop_affine (b, index, 1, 2), NULL);
 
-  head.rows = MOP_CONCAT (b, 0, head.rows, cut (b, array.rows, end, NULL));
+  head.rows = MOP_CONCAT (b, 0, head.rows, mop_slice_between (b, array.rows, 0, end, NULL));
   head.offsets = MOP_CONCAT (b, 0, head.offsets, mop_add (b, later, shift));
   return head;
 }
@@ -213,8 +201,8 @@ mop_paddle_read_array (MopCall *call, MopValue *index)
     return mop_item_arg (call, 0).bundle->values[place];
   array = get_packed (call, NULL);
   index = mop_floor_mod (b, mop_as_indices (b, index), count_packed (b, array));
-  rows = cut (b, array.rows, mop_take (b, array.offsets, index, 0),
-              mop_take (b, array.offsets, mop_affine (b, index, 1, 1), 0));
+  rows = mop_slice_between (b, array.rows, 0, mop_take (b, array.offsets, index, 0),
+                            mop_take (b, array.offsets, mop_affine (b, index, 1, 1), 0));
   return array.holds_scalars ? mop_as_scalar (b, rows) : rows;
 }
 
@@ -234,7 +222,7 @@ translate_join (MopBuilder *b, MopCall *call)
   MopValue *stack;
   gint rank;
 
-  if (is_of_kind (item, ARRAY) && item.bundle->n_values > 0)
+  if (mop_item_is (item, ARRAY) && item.bundle->n_values > 0)
     return (stacks ? mop_lower_stack : mop_concat) (b, item.bundle->values, item.bundle->n_values,
                                                     axis);
   array = get_packed (call, NULL);

@@ -129,13 +129,13 @@ translate_meshgrid (MopBuilder *b, MopCall *call)
 {
   const MopBundle *lines = mop_paddle_list_arg (call, 0);
   guint n = lines->n_values;
-  MopValue **grids = mop_raw_new0 (call->model, MopValue *, n), *shape;
+  MopValue *grids[MOP_MAX_RANK];
 
+  if (n > MOP_MAX_RANK)
+    return mop_fail (b, "a grid has at most %d axes", MOP_MAX_RANK);
   for (guint i = 0; i < n; i++)
-    grids[i] = mop_shape (b, mop_as_vector (b, lines->values[i]));
-  shape = mop_concat (b, grids, n, 0);
-  for (guint i = 0; i < n && !mop_builder_failed (b); i++)
-    grids[i] = fill (b, mop_along_axis (b, mop_as_vector (b, lines->values[i]), i, (gint)n), shape);
+    grids[i] = mop_along_axis (b, mop_as_vector (b, lines->values[i]), i, (gint)n);
+  mop_broadcast_together (b, grids, n);
   mop_paddle_give_list (call, 0, grids, n);
   return NULL;
 }

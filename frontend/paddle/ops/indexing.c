@@ -19,17 +19,6 @@ translate_gather (MopBuilder *b, MopCall *call)
   return mop_take (b, mop_arg (call, 0), get_indices (b, call), axis);
 }
 
-/* The variant is the axis of an op that has no attribute for it. */
-static MopValue *
-translate_take_along_axis (MopBuilder *b, MopCall *call)
-{
-  MopValue *x = mop_arg (call, 0), *indices = mop_arg (call, 1);
-  gint64 axis =
-      mop_need_axis (b, mop_get_int (call, "axis", call->row->variant), mop_need_rank (b, x));
-
-  return mop_gather_elements (b, mop_crop_to_indices (b, x, indices, axis), indices, axis);
-}
-
 static MopValue *
 translate_put_along_axis (MopBuilder *b, MopCall *call)
 {
@@ -40,10 +29,10 @@ translate_put_along_axis (MopBuilder *b, MopCall *call)
   guint choice = mop_get_choice (call, "reduce", "assign add mul multiply amin amax mean", 0);
   MopValue *x = mop_arg (call, 0), *indices = mop_arg (call, 1);
 
-  return mop_scatter_elements_update (
-      b, x, indices, mop_crop_to_indices (b, mop_arg (call, 2), indices, -1),
-      mop_index (b, mop_need_int (call, "axis")), reductions[choice],
-      mop_get_bool (call, "include_self", TRUE));
+  return mop_lower_scatter (b, x, indices, mop_crop_to_indices (b, mop_arg (call, 2), indices, -1),
+                            mop_index (b, mop_need_int (call, "axis")),
+                            (MopScatterElementsUpdateAttrs){
+                                reductions[choice], mop_get_bool (call, "include_self", TRUE) });
 }
 
 /* Unless it overwrites, a row that is named becomes the sum of its updates. */
@@ -106,31 +95,18 @@ translate_index_put (MopBuilder *b, MopCall *call)
 }
 
 static MopValue *
-translate_nonzero (MopBuilder *b, MopCall *call)
-{
-  return mop_lower_where (b, mop_arg (call, 0));
-}
-
-static MopValue *
 translate_masked_select (MopBuilder *b, MopCall *call)
 {
-  MopValue *x = mop_arg (call, 0), *mask = mop_arg (call, 1);
-
-  x = mop_broadcast (b, x, mop_shape (b, mask), MOP_BROADCAST_BIDIRECTIONAL);
-  mask = mop_broadcast (b, mask, mop_shape (b, x), MOP_BROADCAST_NUMPY);
-  return mop_gather_nd (b, x, mop_lower_where (b, mask), 0);
+  return mop_lower_masked_select (b, mop_arg (call, 0), mop_arg (call, 1));
 }
 
 static MopValue *
 translate_repeat_interleave (MopBuilder *b, MopCall *call)
 {
   MopValue *x = mop_arg (call, 0);
-  gint64 axis = mop_get_int (call, "axis", 0);
-  MopValue *places = mop_iota (b, mop_size (b, x, axis), MOP_I64);
+  gint64 axis = mop_need_axis (b, mop_get_int (call, "axis", 0), mop_need_rank (b, x));
 
-  places = mop_tile (b, mop_add_axes (b, places, MOP_INTS (1)),
-                     MOP_VECTOR (b, 1, mop_need_int (call, "repeats")));
-  return mop_take (b, x, mop_as_vector (b, places), axis);
+  return mop_lower_repeat_each (b, x, axis, mop_index (b, mop_need_int (call, "repeats")));
 }
 
 /* The variant says that the indices end in an axis of 1. The row `padding_idx` reads as zeros. */
@@ -169,17 +145,17 @@ const MopTranslator mop_paddle_indexing[] = {
   ALIKE ("gather",                 "X Index Axis|@axis", translate_gather, .harmless = "overwrite"),
   ALIKE ("gather_nd",              "X Index", MOP_SAME_AS (GatherND)),
   ALIKE ("index_put",              "x indices* value > out", translate_index_put),
-  ALIKE ("index_sample",           "X Index", translate_take_along_axis, 1),
+  ALIKE ("index_sample",           "X Index", mop_translate_gather_elements, 1),
   ALIKE ("index_select",           "X Index axis=dim", translate_gather),
   ALIKE ("masked_select",          "X Mask > Y", translate_masked_select),
-  BOTH  ("nonzero", "where_index", "Condition", translate_nonzero),
+  BOTH  ("nonzero", "where_index", "Condition", mop_translate_where),
   ALIKE ("put_along_axis",         "Input Index Value axis=Axis reduce=Reduce include_self=Include_self > Result",
          translate_put_along_axis),
   ALIKE ("repeat_interleave",      "X repeats=Repeats axis=dim", translate_repeat_interleave,
          .harmless = "output_size"),
   ALIKE ("scatter",                "X Ids Updates", translate_scatter),
   ALIKE ("scatter_nd_add",         "X Index Updates", translate_scatter_nd_add),
-  ALIKE ("take_along_axis",        "Input Index axis=Axis > Result", translate_take_along_axis),
+  ALIKE ("take_along_axis",        "Input Index axis=Axis > Result", mop_translate_gather_elements),
   BOTH  ("tril", "tril_triu",      "X", translate_triangle, TRUE),
   PIR   ("triu",                   translate_triangle),
   { NULL },

@@ -131,15 +131,6 @@ translate_dequantize (MopBuilder *b, MopCall *call)
 
 /* Recurrent layers */
 
-/* The directions of one layer, whose tensors are every second from @first on. */
-static MopValue *
-stack_directions (MopBuilder *b, MopValue *const *first, guint n_directions)
-{
-  MopValue *both[] = { first[0], first[2 * (gsize)(n_directions - 1)] };
-
-  return mop_lower_stack (b, both, n_directions, 0);
-}
-
 static MopValue *
 swap_first_axes (MopBuilder *b, MopValue *x)
 {
@@ -150,18 +141,13 @@ swap_first_axes (MopBuilder *b, MopValue *x)
 static MopValue *
 translate_rnn (MopBuilder *b, MopCall *call)
 {
-  static const MopRecurrenceSpec cells[] = {
-    { MOP_CELL_LSTM, .gate_order = "ifco" },
-    { MOP_CELL_GRU, .gate_order = "rzh", .linear_before_reset = TRUE },
-    { MOP_CELL_RNN },
-    { MOP_CELL_RNN, .activations = { { { MOP_ACTIVATION_RELU } }, { { MOP_ACTIVATION_RELU } } } },
-  };
-  MopRecurrenceSpec spec = cells[mop_get_choice (call, "mode", "LSTM GRU RNN_TANH RNN_RELU", 0)];
+  MopRecurrenceSpec spec =
+      mop_describe_cudnn_cell (mop_get_choice (call, "mode", "LSTM GRU RNN_TANH RNN_RELU", 0));
   const MopBundle *states = mop_paddle_list_arg (call, 1), *weights = mop_paddle_list_arg (call, 2);
   gint64 n_layers = mop_get_int (call, "num_layers", 1);
   guint n = mop_get_bool (call, "is_bidirec", FALSE) ? 2 : 1;
   guint n_states = spec.cell == MOP_CELL_LSTM ? 2 : 1;
-  MopValue *x = swap_first_axes (b, mop_arg (call, 0)), *last[2] = { NULL };
+  MopValue *x = swap_first_axes (b, mop_arg (call, 0));
 
   if (n_layers < 1 || n_layers > MAX_RECURRENT_LAYERS || weights->n_values != 4 * n * n_layers
       || states->n_values != n_states)
@@ -172,32 +158,22 @@ translate_rnn (MopBuilder *b, MopCall *call)
   spec.direction = n == 2 ? MOP_BIDIRECTIONAL : MOP_FORWARD;
   spec.lengths = mop_optional_arg (call, 3);
 
-  for (gint64 first = 0; first < n * n_layers; first += n)
+  spec.h = states->values[0];
+  spec.c = n_states > 1 ? states->values[1] : NULL;
+
+  g_autofree MopRecurrentWeights *sets = g_new (MopRecurrentWeights, weights->n_values / 4);
+
+  for (gint64 i = 0; i < n * n_layers; i++)
     {
-      MopValue *const *own = weights->values + 2 * first, *const *biases =
-                                                              own + weights->n_values / 2;
-      MopRecurrence layer;
+      MopValue *const *own = weights->values + 2 * i, *const *biases = own + weights->n_values / 2;
 
-      spec.w = stack_directions (b, own, n);
-      spec.r = stack_directions (b, own + 1, n);
-      spec.bias = stack_directions (b, biases, n);
-      spec.recurrent_bias = stack_directions (b, biases + 1, n);
-      for (guint i = 0; i < n_states; i++)
-        *(i ? &spec.c : &spec.h) =
-            swap_first_axes (b, mop_narrow (b, states->values[i], 0, first, first + n));
-      layer = mop_lower_recurrence (b, x, &spec);
-      if (mop_builder_failed (b))
-        return x;
-      x = mop_lower_flatten (b, mop_permute (b, layer.y, MOP_INTS (0, 2, 1, 3)), 2, 4);
-      for (guint i = 0; i < n_states; i++)
-        {
-          MopValue *state = swap_first_axes (b, i ? layer.c : layer.h);
-
-          last[i] = last[i] ? MOP_CONCAT (b, 0, last[i], state) : state;
-        }
+      sets[i] = (MopRecurrentWeights){ own[0], own[1], biases[0], biases[1] };
     }
-  mop_paddle_give_list (call, 2, last, n_states);
-  return swap_first_axes (b, x);
+
+  MopRecurrence result = mop_lower_recurrent_layers (b, x, &spec, sets, n_layers);
+
+  mop_paddle_give_list (call, 2, (MopValue *[]){ result.h, result.c }, n_states);
+  return swap_first_axes (b, result.y);
 }
 
 #define BATCH_NORM(name)                                                                           \

@@ -2,8 +2,6 @@
 #include "frontend/common/lower/lower.h"
 #include "frontend/paddle/paddle.h"
 
-#include <math.h>
-
 /* An operand or an attribute, by op and by release. No axes mean all. */
 static MopValue *
 get_axes (MopBuilder *b, MopCall *call, MopValue *x)
@@ -26,10 +24,9 @@ keeps_axes (MopCall *call)
 static MopValue *
 reduce (MopBuilder *b, MopCall *call, MopOp op, MopValue *x)
 {
-  MopValue *operands[] = { x, get_axes (b, call, x) };
+  MopValue *axes = get_axes (b, call, x);
 
-  return mop_paddle_as_declared (
-      call, mop_build (b, op, operands, 2, &(MopReduceAttrs){ keeps_axes (call) }));
+  return mop_paddle_as_declared (call, mop_lower_reduction (b, op, x, axes, keeps_axes (call)));
 }
 
 static MopValue *
@@ -58,26 +55,17 @@ static MopValue *
 translate_log_sum_exp (MopBuilder *b, MopCall *call)
 {
   MopValue *x = mop_arg (call, 0), *axes = get_axes (b, call, x);
-  MopValue *y = mop_lower_log_sum_exp (b, x, axes);
 
-  return keeps_axes (call) ? y : mop_paddle_as_declared (call, mop_squeeze (b, y, axes));
+  return mop_paddle_as_declared (call, mop_lower_log_sum_exp (b, x, axes, keeps_axes (call)));
 }
 
 static MopValue *
 translate_p_norm (MopBuilder *b, MopCall *call)
 {
-  MopValue *x = mop_arg (call, 0);
-  gdouble p = mop_get_float (call, "porder", 2);
+  MopValue *x = mop_arg (call, 0), *axes = get_axes (b, call, x);
 
-  if (p == 1 || p == 2)
-    return reduce (b, call, p == 1 ? MOP_OP_ReduceL1 : MOP_OP_ReduceL2, x);
-  if (isinf (p))
-    return reduce (b, call, p > 0 ? MOP_OP_ReduceMax : MOP_OP_ReduceMin, mop_abs (b, x));
-  if (p == 0)
-    return reduce (b, call, MOP_OP_ReduceSum,
-                   mop_cast (b, mop_lower_cast (b, x, MOP_BOOLEAN), x->dtype));
-  x = mop_power (b, mop_abs (b, x), mop_scalar_like (b, x, p));
-  return mop_power (b, reduce (b, call, MOP_OP_ReduceSum, x), mop_scalar_like (b, x, 1 / p));
+  return mop_paddle_as_declared (
+      call, mop_lower_norm (b, x, axes, mop_get_float (call, "porder", 2), keeps_axes (call)));
 }
 
 static MopValue *
@@ -85,10 +73,10 @@ translate_cumsum (MopBuilder *b, MopCall *call)
 {
   gboolean is_flat = mop_get_bool (call, "flatten", FALSE);
 
-  return mop_cum_sum (b, is_flat ? mop_as_vector (b, mop_arg (call, 0)) : mop_arg (call, 0),
-                      mop_index (b, is_flat ? 0 : mop_int_arg (call, 1)),
-                      mop_get_bool (call, "exclusive", FALSE),
-                      mop_get_bool (call, "reverse", FALSE));
+  return mop_lower_cum_sum (b, is_flat ? mop_as_vector (b, mop_arg (call, 0)) : mop_arg (call, 0),
+                            mop_index (b, is_flat ? 0 : mop_int_arg (call, 1)),
+                            mop_get_bool (call, "exclusive", FALSE),
+                            mop_get_bool (call, "reverse", FALSE));
 }
 
 static MopValue *
@@ -109,9 +97,9 @@ translate_arg_extreme (MopBuilder *b, MopCall *call)
 static MopValue *
 take_best (MopBuilder *b, MopCall *call, MopValue *k, gboolean largest)
 {
-  return mop_give_siblings (
-      call, mop_top_k (b, mop_arg (call, 0), k, mop_get_int (call, "axis", -1),
-                       largest ? MOP_TOP_MAX : MOP_TOP_MIN, MOP_SORT_VALUE, MOP_I64, TRUE));
+  return mop_give_siblings (call,
+                            mop_lower_top (b, mop_arg (call, 0), k, mop_get_int (call, "axis", -1),
+                                           largest ? MOP_TOP_MAX : MOP_TOP_MIN));
 }
 
 static MopValue *

@@ -33,7 +33,7 @@ translate_flatten (MopBuilder *b, MopCall *call)
     return mop_as_vector (b, x);
   first = mop_need_axis (b, first, rank);
   last = mop_need_axis (b, last, rank);
-  return first <= last ? mop_lower_flatten (b, x, first, last + 1)
+  return first <= last ? mop_lower_flatten_any (b, x, first, last + 1)
                        : mop_fail (b, "the first axis lies after the last");
 }
 
@@ -123,13 +123,9 @@ static MopValue *
 translate_broadcast_tensors (MopBuilder *b, MopCall *call)
 {
   const MopBundle *list = mop_paddle_list_arg (call, 0);
-  g_autofree MopValue **results = g_new (MopValue *, list->n_values);
-  MopValue *all = list->values[0];
+  g_autofree MopValue **results = g_memdup2 (list->values, list->n_values * sizeof (MopValue *));
 
-  for (guint i = 1; i < list->n_values; i++)
-    all = mop_broadcast (b, all, mop_shape (b, list->values[i]), MOP_BROADCAST_BIDIRECTIONAL);
-  for (guint i = 0; i < list->n_values; i++)
-    results[i] = mop_broadcast (b, list->values[i], mop_shape (b, all), MOP_BROADCAST_NUMPY);
+  mop_broadcast_together (b, results, list->n_values);
   mop_paddle_give_list (call, 0, results, list->n_values);
   return NULL;
 }
@@ -141,27 +137,10 @@ translate_tile (MopBuilder *b, MopCall *call)
 }
 
 static MopValue *
-translate_flip (MopBuilder *b, MopCall *call)
-{
-  MopValue *x = mop_arg (call, 0);
-  MopInts axes = mop_need_ints (call, "axis");
-
-  for (guint i = 0; i < axes.n; i++)
-    x = mop_flip (b, x, axes.at[i]);
-  return x;
-}
-
-/* With no axes it rolls the elements as one list. */
-static MopValue *
 translate_roll (MopBuilder *b, MopCall *call)
 {
-  MopValue *x = mop_arg (call, 0), *shifts = mop_paddle_vector_arg (call, 1);
-  MopInts axes = mop_get_ints (call, "axis", MOP_NO_INTS);
-
-  if (axes.n > 0)
-    return mop_roll (b, x, shifts, mop_vector (b, axes));
-  return mop_reshape (b, mop_roll (b, mop_as_vector (b, x), shifts, MOP_VECTOR (b, 0)),
-                      mop_shape (b, x), FALSE);
+  return mop_lower_roll (b, mop_arg (call, 0), mop_paddle_vector_arg (call, 1),
+                         mop_get_ints (call, "axis", MOP_NO_INTS));
 }
 
 static MopValue *
@@ -194,13 +173,13 @@ const MopTranslator mop_paddle_shaping[] = {
   BOTH  ("flatten", "flatten_contiguous_range", "X", translate_flatten),
   FLUID ("flatten",                   "X", translate_to_matrix),
   FLUID ("flatten2",                  "X", translate_to_matrix),
-  ALIKE ("flip",                      "X", translate_flip),
+  ALIKE ("flip",                      "X", mop_translate_flip),
   BOTH  ("numel", "size",             "Input", translate_numel),
   ALIKE ("pixel_shuffle",             "X", translate_shuffle, MOP_OP_DepthToSpace),
   ALIKE ("pixel_unshuffle",           "X", translate_shuffle, MOP_OP_SpaceToDepth),
   BOTH  ("reshape", "reshape2",       "X ShapeTensor*|Shape|@shape", translate_reshape, .harmless = "inplace"),
   FLUID ("reshape",                   "X Shape|@shape", translate_reshape, .harmless = "inplace"),
-  FLUID ("reverse",                   "X", translate_flip),
+  FLUID ("reverse",                   "X", mop_translate_flip),
   ALIKE ("roll",                      "X ShiftsTensor|@shifts", translate_roll),
   ALIKE ("shape",                     "Input", translate_shape, MOP_I32),
   PIR   ("shape64",                   translate_shape, MOP_I64),

@@ -91,6 +91,23 @@ translate_unstack (MopBuilder *b, MopCall *call)
                       MOP_INTS (axis));
 }
 
+/* Going backwards from before the first element gives nothing, where the IR would give that
+ * element. In Paddle 1 and 2, going backwards to -1 goes through the first element. */
+static MopValue *
+adjust_backward_ends (MopCall *call, MopValue *sizes, MopValue *starts, MopValue *ends,
+                      MopValue *steps)
+{
+  MopBuilder *b = call->b;
+  MopValue *zero = mop_index (b, 0), *backward = mop_less (b, steps, zero), *adjusted = ends;
+
+  if (!mop_is_known_to_be_at_least (starts, -1))
+    adjusted = mop_select (b, mop_less (b, starts, mop_negative (b, sizes)), zero, ends);
+  if (mop_paddle_is_fluid (call))
+    adjusted =
+        mop_select (b, mop_equal (b, ends, mop_index (b, -1)), mop_index (b, G_MININT32), adjusted);
+  return mop_select (b, backward, adjusted, ends);
+}
+
 /* Python's slices of `axes`, by the operands from @first on: starts, ends and maybe steps. An axis
  * among @single takes just its start, whatever the end says, and is dropped. */
 static MopValue *
@@ -123,18 +140,15 @@ slice (MopBuilder *b, MopCall *call, MopValue *x, guint first, MopInts single)
 
   if (n > 0)
     {
-      MopValue *kept = mop_vector (b, (MopInts){ places, n }), *zero = mop_index (b, 0);
+      MopValue *kept = mop_vector (b, (MopInts){ places, n });
+      MopValue *firsts = mop_take (b, starts, kept, 0);
 
       ends = mop_take (b, ends, kept, 0);
       steps = steps ? mop_take (b, steps, kept, 0) : mop_vector (b, mop_repeat (b, 1, n));
-      /* In Paddle 1 and 2, going backwards to -1 goes through the first element. */
-      if (mop_paddle_is_fluid (call) && call->n_args > first + 2)
-        ends = mop_select (
-            b,
-            mop_logical_and (b, mop_less (b, steps, zero), mop_equal (b, ends, mop_index (b, -1))),
-            mop_index (b, G_MININT32), ends);
-      x = mop_slice (b, x, mop_take (b, starts, kept, 0), ends, steps,
-                     mop_vector (b, (MopInts){ sliced, n }));
+      if (!mop_is_known_to_be_at_least (steps, 1))
+        ends = adjust_backward_ends (call, mop_sizes (b, x, (MopInts){ sliced, n }), firsts, ends,
+                                     steps);
+      x = mop_slice (b, x, firsts, ends, steps, mop_vector (b, (MopInts){ sliced, n }));
     }
   for (gint axis = rank - 1; axis >= 0; axis--)
     if (dropped & named & 1U << axis)

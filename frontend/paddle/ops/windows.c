@@ -49,10 +49,11 @@ translate_convolution (MopBuilder *b, MopCall *call)
   return mop_lower_convolution (b, mop_arg (call, 0), mop_arg (call, 1), &spec);
 }
 
-/* Paddle crops what an ordinary convolution of the input would be padded by. */
+/* Lists the pads that SAME comes to. A transposed convolution crops those of an ordinary one. */
 static void
-settle_same (MopBuilder *b, MopValue *x, MopValue *filter, MopWindow *window, guint n)
+settle_same (MopBuilder *b, MopValue *x, MopInts kernel, MopWindow *window)
 {
+  guint n = kernel.n;
   gint64 *pads = mop_builder_alloc (b, sizeof (gint64) * 2 * n);
 
   if (!mop_window_complete (b, window, (gint)n))
@@ -67,7 +68,7 @@ settle_same (MopBuilder *b, MopValue *x, MopValue *filter, MopWindow *window, gu
           covered += (mop_need_size (b, x, axis) - 1) % stride;
           mop_rely_on (b, mop_floor_mod (b, mop_size (b, x, axis), mop_index (b, stride)));
         }
-      total = MAX (mop_need_size (b, filter, 2 + i) - covered, 0);
+      total = MAX (kernel.at[i] - covered, 0);
       pads[i] = total / 2;
       pads[n + i] = total - total / 2;
     }
@@ -91,7 +92,13 @@ translate_transposed (MopBuilder *b, MopCall *call)
   else
     spec.output_padding = extra;
   if (spec.window.auto_pad == MOP_AUTO_PAD_SAME_UPPER)
-    settle_same (b, x, filter, &spec.window, call->row->variant);
+    {
+      gint64 kernel[MOP_MAX_SPATIAL];
+
+      for (gint64 i = 0; i < call->row->variant; i++)
+        kernel[i] = mop_need_size (b, filter, 2 + i);
+      settle_same (b, x, (MopInts){ kernel, call->row->variant }, &spec.window);
+    }
   return mop_lower_transposed_convolution (b, x, filter, &spec);
 }
 
@@ -103,6 +110,41 @@ translate_deformable (MopBuilder *b, MopCall *call)
   return mop_lower_deformable_convolution (
       b, mop_arg (call, 0), mop_arg (call, 2), mop_arg (call, 1), mop_optional_arg (call, 3),
       mop_get_int (call, "deformable_groups", 1), FALSE, &spec);
+}
+
+/* An average that counts the padding counts as much of it after the image as there is before. */
+static MopValue *
+average_with_padding (MopBuilder *b, MopValue *x, MopPoolSpec spec)
+{
+  MopWindow *w = &spec.window;
+  guint n = spec.kernel.n, first = w->channels_last ? 1 : 2;
+  gint64 before[MOP_MAX_SPATIAL + 2] = { 0 }, after[MOP_MAX_SPATIAL + 2] = { 0 },
+                                  rest[MOP_MAX_SPATIAL];
+
+  if (!mop_window_complete_list (b, "kernel sizes", &spec.kernel, (gint)n, 1))
+    return x;
+  if (w->auto_pad != MOP_AUTO_PAD_EXPLICIT)
+    spec.rounding = MOP_ROUNDING_FLOOR;
+  if (w->auto_pad == MOP_AUTO_PAD_SAME_UPPER)
+    settle_same (b, x, spec.kernel, w);
+  if (!mop_window_complete (b, w, (gint)n) || mop_ints_equal (w->pads_begin, w->pads_end))
+    return mop_lower_pool (b, x, &spec);
+
+  for (guint i = 0; i < n; i++)
+    {
+      before[first + i] = w->pads_begin.at[i];
+      after[first + i] = MIN (w->pads_begin.at[i], w->pads_end.at[i]);
+      rest[i] = w->pads_end.at[i] - after[first + i];
+      if (w->pads_begin.at[i] > w->pads_end.at[i] && spec.rounding != MOP_ROUNDING_FLOOR)
+        return mop_refuse (b, "an average that rounds up and counts more padding before the image "
+                              "than after it is not supported");
+    }
+  x = mop_pad (b, x, mop_vector (b, (MopInts){ before, n + 2 }),
+               mop_vector (b, (MopInts){ after, n + 2 }), NULL, MOP_PAD_CONSTANT);
+  w->pads_begin = MOP_NO_INTS;
+  w->pads_end = (MopInts){ rest, n };
+  spec.count_padding = FALSE;
+  return mop_lower_pool (b, x, &spec);
 }
 
 /* With @positions, that gets where each maximum stands in its channel. */
@@ -119,7 +161,6 @@ pool (MopBuilder *b, MopCall *call, MopPoolKind kind, MopValue **positions)
     .rounding = mop_get_bool (call, "ceil_mode", FALSE) ? MOP_ROUNDING_CEIL : MOP_ROUNDING_FLOOR,
     .count_padding = !mop_get_bool (call, "exclusive", TRUE),
   };
-  gint64 size;
 
   if (!sizes)
     sizes = mop_vector (b, mop_need_ints (call, "kernel_size"));
@@ -131,6 +172,8 @@ pool (MopBuilder *b, MopCall *call, MopPoolKind kind, MopValue **positions)
           call->n_args > 1 ? mop_paddle_ints_arg (call, 1) : mop_need_ints (call, "kernel_size");
       if (spec.kernel.n != n)
         return mop_fail (b, "the kernel has %u axes, not %u", spec.kernel.n, n);
+      if (kind == MOP_POOL_AVERAGE && spec.count_padding)
+        return average_with_padding (b, x, spec);
       if (!positions)
         return mop_lower_pool (b, x, &spec);
       y = mop_lower_max_pool (b, x, &spec, positions);
@@ -140,14 +183,7 @@ pool (MopBuilder *b, MopCall *call, MopPoolKind kind, MopValue **positions)
     }
 
   x = mop_enter_layout (b, x, (gint)n + 2, spec.window.channels_last);
-  if (!positions && mop_value_is_constant (sizes) && mop_value_get_int (sizes, &size) && size == 1)
-    y = mop_lower_pool (b, x, &(MopPoolSpec){ kind });
-  else if (kind == MOP_POOL_AVERAGE)
-    y = mop_adaptive_avg_pool (b, x, sizes);
-  else
-    y = mop_adaptive_max_pool (b, x, sizes, MOP_I32);
-  if (positions)
-    *positions = mop_sibling (b, y, 1);
+  y = mop_lower_adaptive_pool (b, x, sizes, kind, positions);
   return mop_leave_layout (b, y, (gint)n + 2, spec.window.channels_last);
 }
 

@@ -1,11 +1,7 @@
 /* Activation functions with settings. */
 #include "frontend/pytorch/pytorch.h"
 
-#include <float.h>
 #include <math.h>
-
-#define SELU_ALPHA 1.6732632423543772
-#define SELU_SCALE 1.0507009873554805
 
 static MopValue *
 translate_elu (MopBuilder *b, MopCall *call)
@@ -22,7 +18,7 @@ translate_elu (MopBuilder *b, MopCall *call)
 static MopValue *
 translate_selu (MopBuilder *b, MopCall *call)
 {
-  return mop_affine (b, mop_elu (b, mop_torch_arg (call, "self"), SELU_ALPHA), SELU_SCALE, 0);
+  return mop_lower_selu (b, mop_torch_arg (call, "self"), MOP_SELU_ALPHA, MOP_SELU_SCALE);
 }
 
 static MopValue *
@@ -65,12 +61,11 @@ translate_leaky_relu (MopBuilder *b, MopCall *call)
 static MopValue *
 translate_rrelu (MopBuilder *b, MopCall *call)
 {
-  MopValue *x = mop_torch_arg (call, "self"),
-           *slope = mop_scalar_like (
-               b, x, (mop_need_float (call, "lower") + mop_need_float (call, "upper")) / 2);
+  gdouble slope = (mop_need_float (call, "lower") + mop_need_float (call, "upper")) / 2;
 
-  return mop_get_bool (call, "training", FALSE) ? mop_torch_refuse_training (b)
-                                                : mop_prelu (b, x, mop_as_vector (b, slope));
+  if (mop_get_bool (call, "training", FALSE))
+    return mop_torch_refuse_training (b);
+  return mop_lower_leaky_relu (b, mop_torch_arg (call, "self"), slope);
 }
 
 /* The variant says that the slopes lie along the channels; otherwise they broadcast. */
@@ -101,24 +96,17 @@ translate_clamp (MopBuilder *b, MopCall *call)
   return mop_lower_clip (b, x, low, mop_torch_optional_as (call, "max", x->dtype));
 }
 
-/* Past the usual threshold the function is x anyway, to the last bit of f32. */
 static MopValue *
 translate_softplus (MopBuilder *b, MopCall *call)
 {
-  MopValue *x = mop_torch_arg (call, "self");
-  gdouble beta = mop_need_float (call, "beta"), threshold = mop_need_float (call, "threshold");
-  MopValue *scaled = mop_affine (b, x, beta, 0),
-           *y = mop_affine (b, mop_soft_plus (b, scaled), 1 / beta, 0);
-
-  if (exp (-threshold) < FLT_EPSILON)
-    return y;
-  return mop_select (b, mop_greater (b, scaled, mop_scalar_like (b, x, threshold)), x, y);
+  return mop_lower_soft_plus (b, mop_torch_arg (call, "self"), mop_need_float (call, "beta"),
+                              mop_need_float (call, "threshold"));
 }
 
 static MopValue *
 translate_log_sigmoid (MopBuilder *b, MopCall *call)
 {
-  return mop_negative (b, mop_soft_plus (b, mop_negative (b, mop_torch_arg (call, "self"))));
+  return mop_lower_log_sigmoid (b, mop_torch_arg (call, "self"));
 }
 
 /* The variant says that what passes comes nearer to 0. */

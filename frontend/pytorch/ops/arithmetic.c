@@ -1,22 +1,6 @@
 /* Arithmetic, logic and comparisons of several operands, element by element. */
 #include "frontend/pytorch/pytorch.h"
 
-static MopOp
-for_booleans (MopOp op)
-{
-  if (op == MOP_OP_Add || op == MOP_OP_Maximum || op == MOP_OP_BitwiseOr)
-    return MOP_OP_LogicalOr;
-  if (op == MOP_OP_Multiply || op == MOP_OP_Minimum || op == MOP_OP_BitwiseAnd)
-    return MOP_OP_LogicalAnd;
-  return op == MOP_OP_BitwiseXor ? MOP_OP_LogicalXor : op;
-}
-
-static MopValue *
-combine (MopBuilder *b, MopOp op, MopValue *x, MopValue *y)
-{
-  return mop_lower_wrapping (b, x->dtype == MOP_BOOLEAN ? for_booleans (op) : op, x, y);
-}
-
 /* @x times the argument @factor, if the op has that. */
 static MopValue *
 scale (MopBuilder *b, MopCall *call, MopValue *x, const char *factor)
@@ -25,7 +9,7 @@ scale (MopBuilder *b, MopCall *call, MopValue *x, const char *factor)
 
   if (!attr || (attr->kind != MOP_RAW_DATA && mop_need_float (call, factor) == 1))
     return x;
-  return combine (b, MOP_OP_Multiply, x, mop_torch_promoted (call, factor));
+  return mop_lower_wrapping (b, MOP_OP_Multiply, x, mop_torch_promoted (call, factor));
 }
 
 static MopValue *
@@ -33,8 +17,8 @@ translate_binary (MopBuilder *b, MopCall *call)
 {
   MopValue *x = mop_torch_promoted (call, "self");
 
-  return combine (b, call->row->variant, x,
-                  scale (b, call, mop_torch_promoted (call, "other"), "alpha"));
+  return mop_lower_wrapping (b, call->row->variant, x,
+                             scale (b, call, mop_torch_promoted (call, "other"), "alpha"));
 }
 
 /* The operands are not promoted, since in place the result may be of any type. */
@@ -45,7 +29,8 @@ translate_logical (MopBuilder *b, MopCall *call)
 
   if (call->row->variant == MOP_OP_LogicalNot)
     return mop_logical_not (b, x);
-  return combine (b, call->row->variant, x, mop_torch_arg_as (call, "other", MOP_BOOLEAN));
+  return mop_lower_wrapping (b, call->row->variant, x,
+                             mop_torch_arg_as (call, "other", MOP_BOOLEAN));
 }
 
 static MopValue *
@@ -53,8 +38,8 @@ translate_rsub (MopBuilder *b, MopCall *call)
 {
   MopValue *x = mop_torch_promoted (call, "other");
 
-  return combine (b, MOP_OP_Subtract, x,
-                  scale (b, call, mop_torch_promoted (call, "self"), "alpha"));
+  return mop_lower_wrapping (b, MOP_OP_Subtract, x,
+                             scale (b, call, mop_torch_promoted (call, "self"), "alpha"));
 }
 
 static MopValue *
@@ -74,15 +59,14 @@ translate_divide (MopBuilder *b, MopCall *call)
     FLOOR,
     EXACT
   } mode = mop_get_choice (call, "rounding_mode", "trunc floor", EXACT);
-  MopValue *x, *quotient;
+  MopValue *x, *y;
 
   if (mode == FLOOR)
     return translate_floor_divide (b, call);
   x = mop_torch_promoted (call, "self");
-  quotient = combine (b, MOP_OP_Divide, x, mop_torch_promoted (call, "other"));
-  if (mode == EXACT || !mop_dtype_is_float (x->dtype))
-    return quotient;
-  return mop_multiply (b, mop_sign (b, quotient), mop_floor (b, mop_abs (b, quotient)));
+  y = mop_torch_promoted (call, "other");
+  return mode == TRUNC ? mop_lower_truncating_divide (b, x, y)
+                       : mop_lower_wrapping (b, MOP_OP_Divide, x, y);
 }
 
 static MopValue *
@@ -91,8 +75,9 @@ translate_addc (MopBuilder *b, MopCall *call)
   MopValue *x = mop_torch_promoted (call, "self"),
            *first = scale (b, call, mop_torch_promoted (call, "tensor1"), "value");
 
-  return combine (b, MOP_OP_Add, x,
-                  combine (b, call->row->variant, first, mop_torch_promoted (call, "tensor2")));
+  return mop_lower_wrapping (
+      b, MOP_OP_Add, x,
+      mop_lower_wrapping (b, call->row->variant, first, mop_torch_promoted (call, "tensor2")));
 }
 
 static MopValue *
@@ -142,7 +127,7 @@ static MopValue *
 translate_extreme_number (MopBuilder *b, MopCall *call)
 {
   MopValue *x = mop_torch_promoted (call, "self"), *y = mop_torch_promoted (call, "other"),
-           *best = combine (b, call->row->variant, x, y);
+           *best = mop_lower_wrapping (b, call->row->variant, x, y);
 
   if (!mop_dtype_is_float (x->dtype))
     return best;

@@ -208,9 +208,8 @@ translate_stft (MopBuilder *b, MopCall *call)
   window = mop_pad (b, window ? window : mop_full (b, MOP_VECTOR (b, length), x->dtype, 1), before,
                     after, NULL, MOP_PAD_CONSTANT);
   y = mop_multiply (b,
-                    mop_torch_windows (b, x, axis - 1, frame,
-                                       mop_index (b, mop_get_int (call, "hop_length", size / 4)),
-                                       1),
+                    mop_lower_frames (b, x, axis - 1, frame,
+                                      mop_index (b, mop_get_int (call, "hop_length", size / 4)), 1),
                     window);
   if (mop_get_bool (call, "onesided", TRUE))
     y = mop_rdft (b, y, MOP_VECTOR (b, axis), NULL);

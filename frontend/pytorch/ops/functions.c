@@ -82,13 +82,8 @@ translate_whole (MopBuilder *b, MopCall *call)
 static MopValue *
 translate_round (MopBuilder *b, MopCall *call)
 {
-  MopValue *x = mop_torch_arg (call, "self");
-  gdouble unit = pow (10, (gdouble)mop_get_int (call, "decimals", 0));
-
-  if (!mop_dtype_is_float (x->dtype))
-    return x;
-  return mop_affine (b, mop_round (b, mop_affine (b, x, unit, 0), MOP_ROUND_HALF_TO_EVEN), 1 / unit,
-                     0);
+  return mop_lower_round (b, mop_torch_arg (call, "self"), mop_get_int (call, "decimals", 0),
+                          MOP_ROUND_HALF_TO_EVEN);
 }
 
 static MopValue *

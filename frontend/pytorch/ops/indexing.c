@@ -50,9 +50,9 @@ translate_take_along_dim (MopBuilder *b, MopCall *call)
   if (!mop_has_attr (call, "dim"))
     return mop_take (b, mop_as_vector (b, x), mop_as_vector (b, indices), 0);
   axis = mop_torch_axis (call, "dim", x);
-  x = mop_broadcast (b, x, mop_torch_replace_sizes (b, indices, axis, axis + 1, one),
+  x = mop_broadcast (b, x, mop_replace_sizes (b, indices, axis, axis + 1, one),
                      MOP_BROADCAST_BIDIRECTIONAL);
-  indices = mop_broadcast (b, indices, mop_torch_replace_sizes (b, x, axis, axis + 1, one),
+  indices = mop_broadcast (b, indices, mop_replace_sizes (b, x, axis, axis + 1, one),
                            MOP_BROADCAST_BIDIRECTIONAL);
   return mop_gather_elements (b, x, indices, axis);
 }
@@ -213,8 +213,7 @@ translate_index_put (MopBuilder *b, MopCall *call)
                                 place_in_result (b, &s), mop_torch_run (b, 0, s.rank));
   if (!mop_shape_same (values->shape, old->shape))
     values = mop_broadcast (
-        b, values,
-        mop_torch_replace_sizes (b, moved, 0, s.n, mop_size_range (b, tuples, 0, s.rank)),
+        b, values, mop_replace_sizes (b, moved, 0, s.n, mop_size_range (b, tuples, 0, s.rank)),
         MOP_BROADCAST_NUMPY);
   moved = mop_scatter_nd_update (b, moved, tuples, values, reduction);
   return mop_torch_move_axes (b, moved, mop_torch_run (b, 0, (gint)s.n), (MopInts){ s.axes, s.n });

@@ -89,7 +89,7 @@ static MopValue *
 translate_repeat_interleave (MopBuilder *b, MopCall *call)
 {
   MopValue *x = mop_torch_optional (call, "self"),
-           *repeats = mop_torch_arg_as (call, "repeats", MOP_I64), *sizes;
+           *repeats = mop_torch_arg_as (call, "repeats", MOP_I64);
   gint64 axis;
 
   if (!x)
@@ -98,16 +98,7 @@ translate_repeat_interleave (MopBuilder *b, MopCall *call)
   axis = mop_has_attr (call, "dim") ? mop_torch_axis (call, "dim", x) : 0;
   if (!mop_dim_is (mop_shape_count (repeats->shape), 1))
     return mop_take (b, x, repeat_places (b, repeats), axis);
-
-  repeats = mop_as_vector (b, repeats);
-  sizes = mop_torch_replace_sizes (b, x, axis, axis + 1,
-                                   mop_multiply (b, mop_sizes (b, x, MOP_INTS (axis)), repeats));
-  repeats = MOP_CONCAT (b, 0, repeats,
-                        mop_vector (b, mop_repeat (b, 1, MAX (mop_rank (x) - axis - 1, 0))));
-  return mop_reshape (b,
-                      mop_broadcast (b, mop_add_axes (b, x, MOP_INTS (axis + 1)), repeats,
-                                     MOP_BROADCAST_BIDIRECTIONAL),
-                      sizes, FALSE);
+  return mop_lower_repeat_each (b, x, axis, repeats);
 }
 
 static MopValue *
@@ -141,12 +132,8 @@ static MopValue *
 translate_roll (MopBuilder *b, MopCall *call)
 {
   MopValue *x = mop_torch_arg (call, "self"), *shifts = mop_torch_vector (call, "shifts");
-  MopInts axes = mop_torch_ints (call, "dims");
 
-  if (axes.n > 0)
-    return mop_roll (b, x, shifts, mop_vector (b, axes));
-  return mop_torch_reshape_like (b, mop_roll (b, mop_as_vector (b, x), shifts, MOP_VECTOR (b, 0)),
-                                 x);
+  return mop_lower_roll (b, x, shifts, mop_torch_ints (call, "dims"));
 }
 
 /* Padding. The amounts come in pairs, from the last axis back. */
@@ -194,9 +181,9 @@ translate_pixel_shuffle (MopBuilder *b, MopCall *call)
       b, y, mop_need_int (call, "factor"), MOP_DEPTH_FIRST);
   return rank == 4
              ? y
-             : mop_reshape (
-                 b, y, mop_torch_replace_sizes (b, x, rank - 3, rank, mop_size_range (b, y, 1, 4)),
-                 FALSE);
+             : mop_reshape (b, y,
+                            mop_replace_sizes (b, x, rank - 3, rank, mop_size_range (b, y, 1, 4)),
+                            FALSE);
 }
 
 static MopValue *

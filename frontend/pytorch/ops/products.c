@@ -167,7 +167,7 @@ translate_grouped_mm (MopBuilder *b, MopCall *call)
   for (gint64 i = 0; i < n; i++)
     {
       MopValue *end = mop_take (b, ends, mop_index (b, i), 0),
-               *rows = mop_torch_between (b, x, 0, start, end);
+               *rows = mop_slice_between (b, x, 0, start, end);
 
       parts[i] = mop_matmul (b, rows, mop_take (b, weights, mop_index (b, i), 0), FALSE, FALSE);
       start = end;
@@ -176,8 +176,8 @@ translate_grouped_mm (MopBuilder *b, MopCall *call)
   MopValue *y = mop_pad_axis (b, mop_concat (b, parts, n, 0), mop_index (b, 0),
                               mop_subtract (b, mop_size (b, x, 0), start), NULL);
 
-  return mop_reshape (
-      b, y, mop_torch_replace_sizes (b, x, 1, 2, mop_sizes (b, weights, MOP_INTS (2))), FALSE);
+  return mop_reshape (b, y, mop_replace_sizes (b, x, 1, 2, mop_sizes (b, weights, MOP_INTS (2))),
+                      FALSE);
 }
 
 /* Attention */
@@ -223,8 +223,7 @@ translate_attention (MopBuilder *b, MopCall *call)
   y = mop_lower_attention (b, as_four_axes (b, query, query), key, value, &spec);
   if (rank > 4)
     return mop_reshape (
-        b, y, mop_torch_replace_sizes (b, query, rank - 1, rank, mop_sizes (b, y, MOP_INTS (3))),
-        FALSE);
+        b, y, mop_replace_sizes (b, query, rank - 1, rank, mop_sizes (b, y, MOP_INTS (3))), FALSE);
   return rank < 4 ? mop_squeeze (b, y, mop_axis_range (b, 0, 4 - rank)) : y;
 }
 

@@ -1,44 +1,12 @@
 /* Recurrent layers and their cells. */
 #include "frontend/pytorch/pytorch.h"
 
-typedef enum
-{
-  LSTM,
-  GRU,
-  RNN_TANH,
-  RNN_RELU,
-} Cell;
-
-static MopRecurrenceSpec
-describe_cell (Cell cell)
-{
-  MopActivation activation = { cell == RNN_RELU ? MOP_ACTIVATION_RELU : MOP_ACTIVATION_DEFAULT };
-
-  return (MopRecurrenceSpec){
-    .cell = cell == LSTM  ? MOP_CELL_LSTM
-            : cell == GRU ? MOP_CELL_GRU
-                          : MOP_CELL_RNN,
-    .gate_order = cell == LSTM  ? "ifco"
-                  : cell == GRU ? "rzh"
-                                : NULL,
-    .activations = { { activation }, { activation } },
-    .linear_before_reset = cell == GRU,
-  };
-}
-
-/* The same parameter of each direction, of which the next is @apart further on. */
+/* Between PyTorch's [time, batch, features] and the lowering's order. */
 static MopValue *
-stack_directions (MopBuilder *b, MopValue **first, guint apart, guint n_directions)
+swap_time (MopCall *call, MopValue *x)
 {
-  return mop_lower_stack (b, (MopValue *[]){ first[0], n_directions > 1 ? first[apart] : NULL },
-                          n_directions, 0);
-}
-
-/* Between PyTorch's [directions, batch, hidden] and the lowering's order. */
-static MopValue *
-swap_first (MopBuilder *b, MopValue *x)
-{
-  return mop_permute (b, x, MOP_INTS (1, 0, 2));
+  return mop_get_bool (call, "batch_first", FALSE) ? x
+                                                   : mop_permute (call->b, x, MOP_INTS (1, 0, 2));
 }
 
 static MopValue *
@@ -53,38 +21,34 @@ translate_layers (MopBuilder *b, MopCall *call)
   if (mop_get_bool (call, "train", FALSE) && mop_need_float (call, "dropout") != 0)
     return mop_torch_refuse_training (b);
   if (n_layers < 1 || parameters.n / (n_directions * each) != n_layers
-      || parameters.n % (n_directions * each) != 0 || states.n != 1U + (call->row->variant == LSTM))
+      || parameters.n % (n_directions * each) != 0
+      || states.n != 1U + (call->row->variant == MOP_CUDNN_LSTM))
     return mop_refuse (b,
                        "it has %u parameters and %u states, as with proj_size; save the program "
                        "after run_decompositions()",
                        parameters.n, states.n);
 
-  g_autofree MopValue **h = g_new (MopValue *, n_layers), **c = g_new (MopValue *, n_layers);
+  MopRecurrenceSpec spec = mop_describe_cudnn_cell (call->row->variant);
+  g_autofree MopRecurrentWeights *weights = g_new (MopRecurrentWeights, parameters.n / each);
 
-  x = mop_get_bool (call, "batch_first", FALSE) ? x : swap_first (b, x);
-  for (gint64 i = 0; i < n_layers; i++)
+  for (guint i = 0; i < parameters.n / each; i++)
     {
-      MopRecurrenceSpec spec = describe_cell (call->row->variant);
-      MopValue **own = parameters.at + i * n_directions * each;
-      MopValue **weights[] = { &spec.w, &spec.r, &spec.bias, &spec.recurrent_bias },
-               **initial[] = { &spec.h, &spec.c };
+      MopValue **own = parameters.at + (gsize)i * each;
 
-      spec.direction = n_directions == 2 ? MOP_BIDIRECTIONAL : MOP_FORWARD;
-      for (guint k = 0; k < each; k++)
-        *weights[k] = stack_directions (b, own + k, each, n_directions);
-      for (guint k = 0; k < states.n; k++)
-        *initial[k] = swap_first (
-            b, mop_narrow (b, states.at[k], 0, i * n_directions, (i + 1) * n_directions));
-
-      MopRecurrence result = mop_lower_recurrence (b, x, &spec);
-
-      x = mop_lower_flatten (b, mop_permute (b, result.y, MOP_INTS (0, 2, 1, 3)), 2, 4);
-      h[i] = swap_first (b, result.h);
-      c[i] = result.c ? swap_first (b, result.c) : h[i];
+      weights[i] = (MopRecurrentWeights){ own[0], own[1], each > 2 ? own[2] : NULL,
+                                          each > 2 ? own[3] : NULL };
     }
-  mop_give (call, 1, n_layers > 1 ? mop_concat (b, h, n_layers, 0) : h[0]);
-  mop_give (call, 2, n_layers > 1 ? mop_concat (b, c, n_layers, 0) : c[0]);
-  return mop_get_bool (call, "batch_first", FALSE) ? x : swap_first (b, x);
+  spec.direction = n_directions == 2 ? MOP_BIDIRECTIONAL : MOP_FORWARD;
+  spec.h = states.at[0];
+  spec.c = states.n > 1 ? states.at[1] : NULL;
+
+  MopRecurrence result =
+      mop_lower_recurrent_layers (b, swap_time (call, x), &spec, weights, n_layers);
+
+  mop_give (call, 1, result.h);
+  if (result.c)
+    mop_give (call, 2, result.c);
+  return swap_time (call, result.y);
 }
 
 static MopValue *
@@ -97,7 +61,7 @@ add_axis (MopBuilder *b, MopValue *x, gint64 axis)
 static MopValue *
 translate_cell (MopBuilder *b, MopCall *call)
 {
-  MopRecurrenceSpec spec = describe_cell (call->row->variant);
+  MopRecurrenceSpec spec = mop_describe_cudnn_cell (call->row->variant);
   MopTorchList states = mop_torch_list (call, "hx");
 
   spec.w = add_axis (b, mop_torch_arg (call, "w_ih"), 0);
@@ -117,18 +81,18 @@ translate_cell (MopBuilder *b, MopCall *call)
 
 /* clang-format off */
 const MopTranslator mop_torch_recurrent_rows[] = {
-  MOP_TORCH_ROW ("gru", translate_layers, GRU,
+  MOP_TORCH_ROW ("gru", translate_layers, MOP_CUDNN_GRU,
       "input hx params has_biases num_layers dropout train bidirectional batch_first"),
-  MOP_TORCH_ROW ("gru_cell", translate_cell, GRU, "input hx w_ih w_hh b_ih b_hh"),
-  MOP_TORCH_ROW ("lstm", translate_layers, LSTM,
+  MOP_TORCH_ROW ("gru_cell", translate_cell, MOP_CUDNN_GRU, "input hx w_ih w_hh b_ih b_hh"),
+  MOP_TORCH_ROW ("lstm", translate_layers, MOP_CUDNN_LSTM,
       "input hx params has_biases num_layers dropout train bidirectional batch_first"),
-  MOP_TORCH_ROW ("lstm_cell", translate_cell, LSTM, "input hx w_ih w_hh b_ih b_hh"),
-  MOP_TORCH_ROW ("rnn_relu", translate_layers, RNN_RELU,
+  MOP_TORCH_ROW ("lstm_cell", translate_cell, MOP_CUDNN_LSTM, "input hx w_ih w_hh b_ih b_hh"),
+  MOP_TORCH_ROW ("rnn_relu", translate_layers, MOP_CUDNN_RNN_RELU,
       "input hx params has_biases num_layers dropout train bidirectional batch_first"),
-  MOP_TORCH_ROW ("rnn_relu_cell", translate_cell, RNN_RELU, "input hx w_ih w_hh b_ih b_hh"),
-  MOP_TORCH_ROW ("rnn_tanh", translate_layers, RNN_TANH,
+  MOP_TORCH_ROW ("rnn_relu_cell", translate_cell, MOP_CUDNN_RNN_RELU, "input hx w_ih w_hh b_ih b_hh"),
+  MOP_TORCH_ROW ("rnn_tanh", translate_layers, MOP_CUDNN_RNN_TANH,
       "input hx params has_biases num_layers dropout train bidirectional batch_first"),
-  MOP_TORCH_ROW ("rnn_tanh_cell", translate_cell, RNN_TANH, "input hx w_ih w_hh b_ih b_hh"),
+  MOP_TORCH_ROW ("rnn_tanh_cell", translate_cell, MOP_CUDNN_RNN_TANH, "input hx w_ih w_hh b_ih b_hh"),
   { NULL },
 };
 /* clang-format on */

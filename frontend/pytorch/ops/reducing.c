@@ -15,12 +15,7 @@ read_axes (MopBuilder *b, MopCall *call, MopValue *x)
 static MopValue *
 reduce (MopBuilder *b, MopOp op, MopValue *x, MopValue *axes, gboolean keep)
 {
-  if (mop_rank (x) == 0)
-    return x;
-  if (x->dtype == MOP_BOOLEAN)
-    op = op == MOP_OP_ReduceMax || op == MOP_OP_ReduceSum ? MOP_OP_ReduceLogicalOr
-                                                          : MOP_OP_ReduceLogicalAnd;
-  return mop_build (b, op, (MopValue *[]){ x, axes }, 2, &(MopReduceAttrs){ keep });
+  return mop_rank (x) == 0 ? x : mop_lower_reduction (b, op, x, axes, keep);
 }
 
 static MopValue *
@@ -85,7 +80,6 @@ locate (MopBuilder *b, MopCall *call, MopValue *x, gboolean largest)
   MopArgSpec spec = { largest ? MOP_TOP_MAX : MOP_TOP_MIN };
   gint rank = mop_need_rank (b, x);
 
-  x = x->dtype == MOP_BOOLEAN ? mop_cast (b, x, MOP_I32) : x;
   if (!mop_has_attr (call, "dim") || rank == 0)
     return mop_torch_raise_rank (b, mop_lower_arg_extreme (b, mop_as_vector (b, x), &spec),
                                  mop_get_bool (call, "keepdim", FALSE) ? rank : 0);
@@ -126,12 +120,11 @@ translate_aminmax (MopBuilder *b, MopCall *call)
 static MopValue *
 translate_logsumexp (MopBuilder *b, MopCall *call)
 {
-  MopValue *x = mop_torch_promoted (call, "self"), *axes = read_axes (b, call, x), *y;
+  MopValue *x = mop_torch_promoted (call, "self"), *axes = read_axes (b, call, x);
 
-  if (mop_rank (x) == 0)
-    return x;
-  y = mop_lower_log_sum_exp (b, x, axes);
-  return mop_get_bool (call, "keepdim", FALSE) ? y : mop_squeeze (b, y, axes);
+  return mop_rank (x) == 0
+             ? x
+             : mop_lower_log_sum_exp (b, x, axes, mop_get_bool (call, "keepdim", FALSE));
 }
 
 /* The variant asks for the standard deviation. */
@@ -161,23 +154,6 @@ translate_variance (MopBuilder *b, MopCall *call)
 
 /* Norms and distances */
 
-static MopValue *
-norm (MopBuilder *b, MopValue *x, MopValue *axes, gdouble p, gboolean keep)
-{
-  if (p == 0)
-    return reduce (b, MOP_OP_ReduceSum, mop_cast (b, mop_lower_cast (b, x, MOP_BOOLEAN), x->dtype),
-                   axes, keep);
-  if (mop_rank (x) == 0)
-    return mop_abs (b, x);
-  if (p == 1 || p == 2)
-    return reduce (b, p == 1 ? MOP_OP_ReduceL1 : MOP_OP_ReduceL2, x, axes, keep);
-  if (isinf (p))
-    return reduce (b, p > 0 ? MOP_OP_ReduceMax : MOP_OP_ReduceMin, mop_abs (b, x), axes, keep);
-  x = reduce (b, MOP_OP_ReduceSum, mop_power (b, mop_abs (b, x), mop_scalar_like (b, x, p)), axes,
-              keep);
-  return mop_power (b, x, mop_scalar_like (b, x, 1 / p));
-}
-
 /* The variant says that an order with two axes is that of a matrix norm. */
 static MopValue *
 translate_norm (MopBuilder *b, MopCall *call)
@@ -190,8 +166,8 @@ translate_norm (MopBuilder *b, MopCall *call)
     mop_get_choice (call, "p", "fro", 0);
   else if (call->row->variant && order && mop_size_of (axes, 0) == 2)
     return mop_refuse (b, "of the norms of a matrix only Frobenius's can be converted");
-  return norm (b, x, axes, is_named ? 2 : mop_get_float (call, "p", 2),
-               mop_get_bool (call, "keepdim", FALSE));
+  return mop_lower_norm (b, x, axes, is_named ? 2 : mop_get_float (call, "p", 2),
+                         mop_get_bool (call, "keepdim", FALSE));
 }
 
 static MopValue *
@@ -203,8 +179,8 @@ translate_cosine_similarity (MopBuilder *b, MopCall *call)
 
   x = mop_torch_fill_like (b, x, both);
   y = mop_torch_fill_like (b, y, both);
-  x = mop_divide (b, x, mop_maximum (b, norm (b, x, axes, 2, TRUE), least));
-  y = mop_divide (b, y, mop_maximum (b, norm (b, y, axes, 2, TRUE), least));
+  x = mop_divide (b, x, mop_maximum (b, mop_lower_norm (b, x, axes, 2, TRUE), least));
+  y = mop_divide (b, y, mop_maximum (b, mop_lower_norm (b, y, axes, 2, TRUE), least));
   return mop_reduce_sum (b, mop_multiply (b, x, y), axes, FALSE);
 }
 
@@ -215,8 +191,8 @@ translate_pairwise_distance (MopBuilder *b, MopCall *call)
            *gap = mop_affine (b, mop_subtract (b, x, mop_torch_promoted (call, "x2")), 1,
                               mop_need_float (call, "eps"));
 
-  return norm (b, gap, MOP_VECTOR (b, -1), mop_need_float (call, "p"),
-               mop_get_bool (call, "keepdim", FALSE));
+  return mop_lower_norm (b, gap, MOP_VECTOR (b, -1), mop_need_float (call, "p"),
+                         mop_get_bool (call, "keepdim", FALSE));
 }
 
 /* Between each row of @x and each of @y. */
@@ -225,7 +201,7 @@ distances (MopBuilder *b, MopValue *x, MopValue *y, gdouble p)
 {
   x = mop_add_axes (b, x, MOP_INTS (-2));
   x = mop_subtract (b, x, mop_add_axes (b, y, MOP_INTS (-3)));
-  return norm (b, x, MOP_VECTOR (b, -1), p, FALSE);
+  return mop_lower_norm (b, x, MOP_VECTOR (b, -1), p, FALSE);
 }
 
 static MopValue *
@@ -260,8 +236,8 @@ translate_weight_norm (MopBuilder *b, MopCall *call)
     if (kept == -1 || i != mop_need_axis (b, kept, rank))
       others[n++] = i;
 
-  MopValue *size =
-      n > 0 ? norm (b, v, mop_vector (b, (MopInts){ others, n }), 2, TRUE) : mop_abs (b, v);
+  MopValue *size = n > 0 ? mop_lower_norm (b, v, mop_vector (b, (MopInts){ others, n }), 2, TRUE)
+                         : mop_abs (b, v);
 
   mop_give (call, 1, size);
   return mop_multiply (b, v, mop_divide (b, g, size));
@@ -274,9 +250,9 @@ translate_cumsum (MopBuilder *b, MopCall *call)
 {
   MopValue *x = mop_torch_promoted (call, "self");
 
-  return mop_rank (x) == 0
-             ? x
-             : mop_cum_sum (b, x, mop_index (b, mop_torch_axis (call, "dim", x)), FALSE, FALSE);
+  return mop_rank (x) == 0 ? x
+                           : mop_lower_cum_sum (
+                               b, x, mop_index (b, mop_torch_axis (call, "dim", x)), FALSE, FALSE);
 }
 
 static MopValue *

@@ -17,9 +17,9 @@ read_reduction (MopCall *call)
 static MopValue *
 scatter (MopBuilder *b, MopCall *call, MopValue *x, MopValue *indices, MopValue *updates)
 {
-  return mop_scatter_elements_update (
-      b, x, indices, updates, mop_index (b, mop_torch_axis (call, "dim", x)), read_reduction (call),
-      mop_get_bool (call, "include_self", TRUE));
+  return mop_lower_scatter (b, x, indices, updates, mop_index (b, mop_torch_axis (call, "dim", x)),
+                            (MopScatterElementsUpdateAttrs){
+                                read_reduction (call), mop_get_bool (call, "include_self", TRUE) });
 }
 
 /* The source may be larger than the indices. */
@@ -89,7 +89,7 @@ translate_masked_scatter (MopBuilder *b, MopCall *call)
   MopValue *places = mop_as_vector (b, mop_non_zero (b, mask, MOP_I64));
 
   return mop_torch_put (b, x, places,
-                        mop_torch_between (b, mop_as_vector (b, mop_torch_arg (call, "source")), 0,
+                        mop_slice_between (b, mop_as_vector (b, mop_torch_arg (call, "source")), 0,
                                            mop_index (b, 0), mop_size (b, places, 0)),
                         MOP_SCATTER_NONE);
 }

@@ -1,13 +1,10 @@
 /* Ops that rank, search or pick elements by their values. */
 #include "frontend/pytorch/pytorch.h"
 
-/* The values, whose sibling is their indices. Of equal elements the earlier comes first. */
 static MopValue *
 rank_along (MopBuilder *b, MopValue *x, MopValue *count, gint64 axis, gboolean descending)
 {
-  x = x->dtype == MOP_BOOLEAN ? mop_cast (b, x, MOP_I32) : x;
-  return mop_top_k (b, x, count, axis, descending ? MOP_TOP_MAX : MOP_TOP_MIN, MOP_SORT_VALUE,
-                    MOP_I64, TRUE);
+  return mop_lower_top (b, x, count, axis, descending ? MOP_TOP_MAX : MOP_TOP_MIN);
 }
 
 static MopValue *
@@ -73,13 +70,9 @@ translate_nonzero_numpy (MopBuilder *b, MopCall *call)
 static MopValue *
 translate_masked_select (MopBuilder *b, MopCall *call)
 {
-  MopValue *x =
-      mop_broadcast (b, mop_torch_arg (call, "self"), mop_shape (b, mop_torch_arg (call, "mask")),
-                     MOP_BROADCAST_BIDIRECTIONAL);
-  MopValue *mask = mop_as_vector (b, mop_torch_fill_like (b, mop_torch_arg (call, "mask"), x));
+  MopValue *x = mop_torch_arg (call, "self");
 
-  x = mop_as_vector (b, x);
-  return mop_take (b, x, mop_as_vector (b, mop_non_zero (b, mask, MOP_I64)), 0);
+  return mop_lower_masked_select (b, x, mop_torch_arg (call, "mask"));
 }
 
 static MopValue *

@@ -57,30 +57,13 @@ translate_flatten (MopBuilder *b, MopCall *call)
   gint64 first = mop_torch_axis (call, "start_dim", x),
          end = mop_torch_axis (call, "end_dim", x) + 1;
 
-  if (end <= first + 1 || mop_shape_count (x->shape).min > 0)
-    return mop_lower_flatten (b, x, first, end);
-
-  /* An empty tensor does not tell what a size of -1 is. */
-  MopValue *merged =
-      mop_reduce_prod (b, mop_size_range (b, x, first, end), MOP_VECTOR (b, 0), TRUE);
-
-  return mop_reshape (b, x, mop_torch_replace_sizes (b, x, first, end, merged), FALSE);
+  return mop_lower_flatten_any (b, x, first, end);
 }
 
 static MopValue *
 translate_ravel (MopBuilder *b, MopCall *call)
 {
   return mop_as_vector (b, mop_torch_arg (call, "self"));
-}
-
-MopValue *
-mop_torch_replace_sizes (MopBuilder *b, MopValue *x, gint64 first, gint64 end, MopValue *sizes)
-{
-  if (first > 0)
-    sizes = MOP_CONCAT (b, 0, mop_size_range (b, x, 0, first), sizes);
-  return end < mop_need_rank (b, x)
-             ? MOP_CONCAT (b, 0, sizes, mop_size_range (b, x, end, mop_rank (x)))
-             : sizes;
 }
 
 static MopValue *
@@ -90,8 +73,7 @@ translate_unflatten (MopBuilder *b, MopCall *call)
   gint64 axis = mop_torch_axis (call, "dim", x);
 
   return mop_reshape (
-      b, x, mop_torch_replace_sizes (b, x, axis, axis + 1, mop_torch_vector (call, "sizes")),
-      FALSE);
+      b, x, mop_replace_sizes (b, x, axis, axis + 1, mop_torch_vector (call, "sizes")), FALSE);
 }
 
 /* The axes that go are those that the archive states to be 1, which no dynamic one is. */
@@ -242,20 +224,15 @@ translate_broadcast_tensors (MopBuilder *b, MopCall *call)
 {
   MopTorchList list = mop_torch_list (call, "tensors");
   gboolean swaps = mop_get_choice (call, "indexing", "ij xy", 0) == 1 && list.n > 1;
-  MopValue *all = NULL;
 
   if (call->row->variant && list.n > MOP_MAX_RANK)
     return mop_fail (b, "a grid has at most %d axes", MOP_MAX_RANK);
+  for (guint i = 0; i < list.n && call->row->variant; i++)
+    list.at[i] =
+        mop_along_axis (b, mop_as_vector (b, list.at[i]), swaps && i < 2 ? 1 - i : i, (gint)list.n);
+  mop_broadcast_together (b, list.at, list.n);
   for (guint i = 0; i < list.n; i++)
-    {
-      if (call->row->variant)
-        list.at[i] = mop_along_axis (b, mop_as_vector (b, list.at[i]), swaps && i < 2 ? 1 - i : i,
-                                     (gint)list.n);
-      all = all ? mop_broadcast (b, all, mop_shape (b, list.at[i]), MOP_BROADCAST_BIDIRECTIONAL)
-                : list.at[i];
-    }
-  for (guint i = 0; i < list.n; i++)
-    mop_give (call, i, mop_broadcast (b, list.at[i], mop_shape (b, all), MOP_BROADCAST_NUMPY));
+    mop_give (call, i, list.at[i]);
   return NULL;
 }
 

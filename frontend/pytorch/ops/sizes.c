@@ -99,7 +99,7 @@ translate_resize (MopBuilder *b, MopCall *call)
   MopValue *x = mop_as_vector (b, mop_torch_arg (call, "self")),
            *sizes = mop_torch_vector (call, "size");
 
-  x = mop_torch_between (b, x, 0, mop_index (b, 0),
+  x = mop_slice_between (b, x, 0, mop_index (b, 0),
                          mop_reduce_prod (b, sizes, MOP_VECTOR (b, 0), TRUE));
   return mop_reshape (b, x, sizes, FALSE);
 }

@@ -1,16 +1,6 @@
 /* Taking parts of a tensor along its axes, and putting them back. */
 #include "frontend/pytorch/pytorch.h"
 
-MopValue *
-mop_torch_between (MopBuilder *b, MopValue *x, gint64 axis, MopValue *start, MopValue *stop)
-{
-  MopValue *starts = mop_as_indices (b, start),
-           *stops = mop_as_indices (b, stop ? stop : mop_index (b, G_MAXINT64));
-  MopValue *steps = MOP_VECTOR (b, 1);
-
-  return mop_slice (b, x, starts, stops, steps, MOP_VECTOR (b, axis));
-}
-
 static gboolean
 is_always (const MopValue *value, gint64 number)
 {
@@ -51,7 +41,7 @@ translate_narrow (MopBuilder *b, MopCall *call)
 
   start = mop_select (b, mop_less (b, start, mop_index (b, 0)),
                       mop_add (b, start, mop_size (b, x, axis)), start);
-  return mop_torch_between (b, x, axis, start, mop_add (b, start, mop_torch_arg (call, "length")));
+  return mop_slice_between (b, x, axis, start, mop_add (b, start, mop_torch_arg (call, "length")));
 }
 
 static MopValue *
@@ -72,11 +62,11 @@ splice (MopBuilder *b, MopValue *x, MopValue *part, gint64 axis, MopValue *start
 
   if (!is_always (start, 0))
     {
-      parts[n++] = mop_torch_between (b, x, axis, mop_index (b, 0), start);
+      parts[n++] = mop_slice_between (b, x, axis, mop_index (b, 0), start);
       end = mop_add (b, end, mop_size (b, parts[0], axis));
     }
   parts[n++] = part;
-  rest = mop_torch_between (b, x, axis, end, NULL);
+  rest = mop_slice_between (b, x, axis, end, NULL);
   if (!mop_dim_same (mop_dim_of (rest, axis), mop_dim (0)))
     parts[n++] = rest;
   return mop_torch_reshape_like (b, n == 1 ? part : mop_concat (b, parts, n, axis), x);
@@ -173,7 +163,7 @@ translate_tensor_split (MopBuilder *b, MopCall *call)
       else if (i + 1 < call->n_outputs)
         stop = mop_take (b, cuts, mop_index (b, i), 0);
       if (mop_wants_output (call, i))
-        mop_give (call, i, mop_torch_between (b, x, axis, start, stop));
+        mop_give (call, i, mop_slice_between (b, x, axis, start, stop));
       start = stop;
     }
   return NULL;
@@ -196,25 +186,13 @@ translate_unbind (MopBuilder *b, MopCall *call)
 
 /* Windows and diagonals */
 
-MopValue *
-mop_torch_windows (MopBuilder *b, MopValue *x, gint64 axis, MopValue *size, MopValue *step,
-                   gint64 dilation)
-{
-  MopValue *reach = mop_affine (b, mop_iota (b, size, MOP_I64), (gdouble)dilation, 0);
-  MopValue *span = mop_affine (b, size, (gdouble)dilation, (gdouble)-dilation);
-  MopValue *starts =
-      mop_range (b, mop_index (b, 0), mop_subtract (b, mop_size (b, x, axis), span), step, MOP_I64);
-
-  return mop_take (b, x, mop_add (b, mop_add_axes (b, starts, MOP_INTS (1)), reach), axis);
-}
-
 static MopValue *
 translate_unfold (MopBuilder *b, MopCall *call)
 {
   MopValue *x = mop_torch_arg (call, "self"), *size = mop_torch_arg (call, "size");
   gint64 axis = mop_torch_axis (call, "dimension", x);
 
-  x = mop_torch_windows (b, x, axis, size, mop_torch_arg (call, "step"), 1);
+  x = mop_lower_frames (b, x, axis, size, mop_torch_arg (call, "step"), 1);
   return mop_move_axis (b, x, mop_need_rank (b, x), axis + 1, -1);
 }
 

@@ -125,21 +125,13 @@ pool_adaptively (MopBuilder *b, MopCall *call, MopPoolKind kind)
 {
   MopValue *x = mop_torch_arg (call, "self"), *y = with_batch (b, x, call->row->variant),
            *sizes = mop_torch_vector (call, "output_size");
-  gint64 known;
+  MopValue *positions = NULL;
 
   if (mop_size_of (sizes, 0) == 1)
     sizes = mop_broadcast (b, sizes, MOP_VECTOR (b, call->row->variant), MOP_BROADCAST_NUMPY);
-  if (mop_value_is_constant (sizes) && mop_value_get_int (sizes, &known) && known == 1
-      && !mop_wants_output (call, 1))
-    y = mop_lower_pool (b, y, &(MopPoolSpec){ kind });
-  else if (kind == MOP_POOL_AVERAGE)
-    y = mop_adaptive_avg_pool (b, y, sizes);
-  else
-    y = mop_adaptive_max_pool (b, y, sizes, MOP_I32);
-  if (mop_wants_output (call, 1))
-    mop_give (
-        call, 1,
-        batched_like (b, mop_cast (b, mop_sibling (b, y, 1), MOP_I64), x, call->row->variant));
+  y = mop_lower_adaptive_pool (b, y, sizes, kind, mop_wants_output (call, 1) ? &positions : NULL);
+  if (positions)
+    mop_give (call, 1, batched_like (b, mop_cast (b, positions, MOP_I64), x, call->row->variant));
   return batched_like (b, y, x, call->row->variant);
 }
 
@@ -161,13 +153,13 @@ translate_max_unpool (MopBuilder *b, MopCall *call)
   MopValue *x = mop_torch_arg (call, "self"), *sizes = mop_torch_vector (call, "output_size");
   gint rank = mop_need_rank (b, x), first = rank - (gint)call->row->variant;
   MopValue *area = mop_reduce_prod (b, sizes, MOP_VECTOR (b, 0), TRUE);
-  MopValue *y = mop_full (b, mop_torch_replace_sizes (b, x, first, rank, area), x->dtype, 0);
+  MopValue *y = mop_full (b, mop_replace_sizes (b, x, first, rank, area), x->dtype, 0);
   MopValue *indices = mop_lower_flatten (b, mop_torch_arg (call, "indices"), first, rank),
            *values = mop_lower_flatten (b, x, first, rank);
 
   y = mop_scatter_elements_update (b, y, indices, values, mop_index (b, first), MOP_SCATTER_NONE,
                                    TRUE);
-  return mop_reshape (b, y, mop_torch_replace_sizes (b, x, first, rank, sizes), FALSE);
+  return mop_reshape (b, y, mop_replace_sizes (b, x, first, rank, sizes), FALSE);
 }
 
 /* Patches */
@@ -188,8 +180,8 @@ translate_im2col (MopBuilder *b, MopCall *call)
     {
       MopValue *size = mop_index (b, kernel.at[i]);
 
-      y = mop_torch_windows (b, y, 2 + i, size, mop_index (b, window.strides.at[i]),
-                             window.dilations.at[i]);
+      y = mop_lower_frames (b, y, 2 + i, size, mop_index (b, window.strides.at[i]),
+                            window.dilations.at[i]);
     }
   y = mop_lower_flatten (b, mop_permute (b, y, MOP_INTS (0, 1, 3, 5, 2, 4)), 4, 6);
   return batched_like (b, mop_lower_flatten (b, y, 1, 4), x, 2);

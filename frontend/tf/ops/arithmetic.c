@@ -1,10 +1,8 @@
 /* Arithmetic, logic and activations, element by element. */
+#include "frontend/common/lower/activation.h"
 #include "frontend/common/lower/casting.h"
 #include "frontend/common/lower/series.h"
 #include "frontend/tf/tf.h"
-
-#define SELU_ALPHA 1.6732632423543772
-#define SELU_SCALE 1.0507009873554805
 
 /* Defines translate_NAME as an expression of the operand x, or of x and y. */
 #define UNARY(name, expression)                                                                    \
@@ -33,30 +31,17 @@ unless_zero (MopBuilder *b, MopValue *x, MopValue *result)
   return mop_select (b, is_zero (b, x), NUMBER (0), result);
 }
 
-static MopValue *
-divide_truncating (MopBuilder *b, MopValue *x, MopValue *y)
-{
-  MopValue *quotient = mop_lower_wrapping (b, MOP_OP_Divide, x, y);
-
-  if (!mop_dtype_is_float (x->dtype))
-    return quotient;
-  return mop_multiply (b, mop_sign (b, quotient), mop_floor (b, mop_abs (b, quotient)));
-}
-
 /* clang-format off */
-UNARY (expm1,      mop_lower_expm1 (b, x))
 UNARY (is_inf,     mop_is_inf (b, x, TRUE, TRUE))
-UNARY (leaky_relu, mop_prelu (b, x, mop_as_vector (b, NUMBER (mop_get_float (call, "alpha", 0.2)))))
-UNARY (log1p,      mop_lower_log1p (b, x))
-UNARY (reciprocal, mop_divide (b, NUMBER (1), x))
-UNARY (selu,       mop_selu (b, x, NUMBER (SELU_ALPHA), NUMBER (SELU_SCALE)))
+UNARY (leaky_relu, mop_lower_leaky_relu (b, x, mop_get_float (call, "alpha", 0.2)))
+UNARY (selu,       mop_selu (b, x, NUMBER (MOP_SELU_ALPHA), NUMBER (MOP_SELU_SCALE)))
 
 BINARY (clip,       mop_maximum (b, mop_minimum (b, x, mop_arg (call, 2)), y))
 BINARY (div_no_nan, unless_zero (b, y, mop_divide (b, x, y)))
 BINARY (mul_no_nan, unless_zero (b, y, mop_multiply (b, x, y)))
 BINARY (near,       mop_less (b, mop_abs (b, mop_subtract (b, x, y)),
                               NUMBER (mop_get_float (call, "tolerance", 1e-5))))
-BINARY (trunc_div,  divide_truncating (b, x, y))
+BINARY (trunc_div,  mop_lower_truncating_divide (b, x, y))
 BINARY (wrapping,   mop_lower_wrapping (b, (MopOp)call->row->variant, x, y))
 BINARY (xdivy,      unless_zero (b, x, mop_divide (b, x, y)))
 BINARY (xlog1py,    unless_zero (b, x, mop_multiply (b, x, mop_lower_log1p (b, y))))
@@ -115,7 +100,7 @@ const MopTranslator mop_tf_arithmetic[] = {
   { "Asin",              0, MOP_SAME_AS (Asin) },
   { "Asinh",             0, MOP_SAME_AS (Asinh) },
   { "Atan",              0, MOP_SAME_AS (Atan) },
-  { "Atan2",             0, mop_tf_atan2 },
+  { "Atan2",             0, mop_translate_atan2 },
   { "Atanh",             0, MOP_SAME_AS (Atanh) },
   { "BiasAdd",           0, translate_bias_add },
   { "BiasAddV1",         0, translate_bias_add },
@@ -129,18 +114,18 @@ const MopTranslator mop_tf_arithmetic[] = {
   { "Cosh",              0, MOP_SAME_AS (Cosh) },
   { "Div",               0, translate_wrapping, MOP_OP_Divide },
   { "DivNoNan",          0, translate_div_no_nan },
-  { "Elu",               0, mop_tf_elu },
+  { "Elu",               0, mop_translate_elu },
   { "Equal",             0, MOP_SAME_AS (Equal), LENIENT },
   { "Erf",               0, MOP_SAME_AS (Erf) },
   { "Erfc",              0, MOP_SAME_AS (Erfc) },
   { "Exp",               0, MOP_SAME_AS (Exp) },
-  { "Expm1",             0, translate_expm1 },
+  { "Expm1",             0, mop_translate_expm1 },
   { "Floor",             0, MOP_SAME_AS (Floor) },
   { "FloorDiv",          0, mop_tf_floor_div },
   { "FloorMod",          0, MOP_SAME_AS (FloorMod) },
   { "Greater",           0, MOP_SAME_AS (Greater) },
   { "GreaterEqual",      0, MOP_SAME_AS (GreaterEqual) },
-  { "Inv",               0, translate_reciprocal },
+  { "Inv",               0, mop_translate_reciprocal },
   { "Invert",            0, MOP_SAME_AS (BitwiseNot) },
   { "IsFinite",          0, MOP_SAME_AS (IsFinite) },
   { "IsInf",             0, translate_is_inf },
@@ -150,7 +135,7 @@ const MopTranslator mop_tf_arithmetic[] = {
   { "Less",              0, MOP_SAME_AS (Less) },
   { "LessEqual",         0, MOP_SAME_AS (LessEqual) },
   { "Log",               0, MOP_SAME_AS (Log) },
-  { "Log1p",             0, translate_log1p },
+  { "Log1p",             0, mop_translate_log1p },
   { "LogicalAnd",        0, MOP_SAME_AS (LogicalAnd) },
   { "LogicalNot",        0, MOP_SAME_AS (LogicalNot) },
   { "LogicalOr",         0, MOP_SAME_AS (LogicalOr) },
@@ -163,7 +148,7 @@ const MopTranslator mop_tf_arithmetic[] = {
   { "NotEqual",          0, MOP_SAME_AS (NotEqual), LENIENT },
   { "Pow",               0, MOP_SAME_AS (Power) },
   { "RealDiv",           0, MOP_SAME_AS (Divide) },
-  { "Reciprocal",        0, translate_reciprocal },
+  { "Reciprocal",        0, mop_translate_reciprocal },
   { "Relu",              0, MOP_SAME_AS (Relu) },
   { "Relu6",             0, mop_tf_relu6 },
   { "RightShift",        0, translate_shift, MOP_OP_BitwiseRightShift },
@@ -180,7 +165,7 @@ const MopTranslator mop_tf_arithmetic[] = {
   { "Softplus",          0, MOP_SAME_AS (SoftPlus) },
   { "Softsign",          0, MOP_SAME_AS (SoftSign) },
   { "Sqrt",              0, MOP_SAME_AS (Sqrt) },
-  { "Square",            0, mop_tf_square },
+  { "Square",            0, mop_translate_square },
   { "SquaredDifference", 0, MOP_SAME_AS (SquaredDifference) },
   { "Sub",               0, translate_wrapping, MOP_OP_Subtract },
   { "Tan",               0, MOP_SAME_AS (Tan) },

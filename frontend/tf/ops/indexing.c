@@ -97,8 +97,6 @@ translate_arg_extreme (MopBuilder *b, MopCall *call)
   MopValue *x = mop_arg (call, 0);
   MopArgSpec spec = { (MopTopKMode)call->row->variant, mop_int_arg (call, 1) };
 
-  if (x->dtype == MOP_BOOLEAN)
-    x = mop_cast (b, x, MOP_I32);
   return mop_cast (b, mop_lower_arg_extreme (b, x, &spec),
                    mop_get_dtype (call, "output_type", MOP_I64));
 }
@@ -210,7 +208,7 @@ const MopTranslator mop_tf_indexing[] = {
   { "Unique",              0, translate_unique },
   { "UniqueWithCounts",    0, translate_unique },
   { "UpperBound",          0, translate_bound, TRUE },
-  { "Where",               0, mop_tf_where },
+  { "Where",               0, mop_translate_where },
   { NULL },
 };
 /* clang-format on */

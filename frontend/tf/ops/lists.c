@@ -27,7 +27,7 @@ mop_tf_list_fill (MopCall *call, const MopBundle *blank, MopShape element)
 MopItem
 mop_tf_list_settle (MopCall *call, MopItem item)
 {
-  const MopTfList *info = mop_tf_item_is (item, MOP_TF_BLANK_LIST) ? item.bundle->data : NULL;
+  const MopTfList *info = mop_item_is (item, MOP_TF_BLANK_LIST) ? item.bundle->data : NULL;
 
   return info && info->element.rank >= 0 ? mop_tf_list_fill (call, item.bundle, info->element)
                                          : item;
@@ -83,7 +83,7 @@ get_rows (MopCall *call, const MopBundle *list)
 {
   MopItem item = mop_tf_list_settle (call, (MopItem){ NULL, list });
 
-  if (mop_tf_item_is (item, MOP_TF_LIST))
+  if (mop_item_is (item, MOP_TF_LIST))
     return item.bundle->values[0];
   return mop_refuse (call->b, "it cannot read a %s", list->kind);
 }

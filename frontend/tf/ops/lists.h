@@ -23,12 +23,6 @@ typedef struct
   gboolean is_joined; /* in the end, and its elements may differ in length */
 } MopTfList;
 
-static inline gboolean
-mop_tf_item_is (MopItem item, const char *kind)
-{
-  return item.bundle && g_str_equal (item.bundle->kind, kind);
-}
-
 /* A list like @list, of another @kind. @value may be NULL. */
 MopItem mop_tf_list_with (MopCall *call, const MopBundle *list, const char *kind, MopValue *value);
 /* A @blank list as zeros, with elements of a shape that has a known rank. A size that is not static

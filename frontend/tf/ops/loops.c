@@ -137,7 +137,7 @@ find_fates (const Loop *loop, GHashTable *inputs)
       Variable *variable = &loop->variables[i];
       MopRawTensor *after = mop_tf_skip_copies (port_tensor (loop->body->outputs, i));
 
-      if (variable->fate == CARRIED && mop_tf_item_is (variable->first, MOP_TF_BLANK_LIST)
+      if (variable->fate == CARRIED && mop_item_is (variable->first, MOP_TF_BLANK_LIST)
           && reads[after->index] == 1 && reads[port_tensor (loop->body->inputs, i)->index] == 1
           && test_reads[port_tensor (loop->test->inputs, i)->index] == 0)
         variable->fate = find_list_fate (inputs, variable, after);
@@ -232,14 +232,14 @@ static gboolean
 needs_a_shape (const Variable *variable)
 {
   return must_be_joined (variable)
-         || (variable->fate == CARRIED && mop_tf_item_is (variable->first, MOP_TF_BLANK_LIST));
+         || (variable->fate == CARRIED && mop_item_is (variable->first, MOP_TF_BLANK_LIST));
 }
 
 /* Gives the blank list @variable the shape of the elements that a turn left in @written. */
 static void
 shape_list (MopCall *call, Variable *variable, MopItem written)
 {
-  const MopValue *rows = mop_tf_item_is (written, MOP_TF_LIST) ? written.bundle->values[0] : NULL;
+  const MopValue *rows = mop_item_is (written, MOP_TF_LIST) ? written.bundle->values[0] : NULL;
   const MopBundle *blank = variable->first.bundle;
   gboolean joins = must_be_joined (variable);
   MopShapeBuffer merged;

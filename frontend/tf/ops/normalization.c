@@ -49,12 +49,6 @@ translate_lrn (MopBuilder *b, MopCall *call)
 }
 
 static MopValue *
-translate_softmax (MopBuilder *b, MopCall *call)
-{
-  return mop_softmax (b, mop_arg (call, 0), -1);
-}
-
-static MopValue *
 translate_cross_entropy (MopBuilder *b, MopCall *call)
 {
   MopValue *logits = mop_arg (call, 0), *labels = mop_arg (call, 1), *terms;
@@ -77,8 +71,8 @@ const MopTranslator mop_tf_normalization[] = {
   { "FusedBatchNormV2",                    0, BATCH_NORM },
   { "FusedBatchNormV3",                    0, BATCH_NORM },
   { "LRN",                                 0, translate_lrn },
-  { "LogSoftmax",                          0, mop_tf_log_softmax },
-  { "Softmax",                             0, translate_softmax },
+  { "LogSoftmax",                          0, mop_translate_softmax, MOP_OP_LogSoftmax },
+  { "Softmax",                             0, mop_translate_softmax, MOP_OP_Softmax },
   { "SoftmaxCrossEntropyWithLogits",       0, translate_cross_entropy },
   { "SparseSoftmaxCrossEntropyWithLogits", 0, translate_cross_entropy, TRUE },
   { NULL },

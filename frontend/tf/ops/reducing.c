@@ -44,7 +44,7 @@ const MopTranslator mop_tf_reducing[] = {
   { "BatchMatMul",   0, translate_matmul, TRUE, .harmless = "grad_*" },
   { "BatchMatMulV2", 0, translate_matmul, TRUE, .harmless = "grad_*" },
   { "BatchMatMulV3", 0, translate_matmul, TRUE, .harmless = "grad_*" },
-  { "Cumsum",        0, mop_tf_cumsum },
+  { "Cumsum",        0, mop_translate_cum_sum },
   { "Einsum",        0, translate_einsum },
   { "EuclideanNorm", 0, mop_tf_reduction, MOP_OP_ReduceL2 },
   { "L2Loss",        0, translate_l2_loss },

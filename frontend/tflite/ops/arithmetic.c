@@ -1,4 +1,5 @@
 /* Ops that work element by element, and reductions. */
+#include "frontend/common/lower/activation.h"
 #include "frontend/tflite/tflite.h"
 
 MopValue *
@@ -45,8 +46,7 @@ FORMULA (fused,       mop_tflite_activate (call, mop_lower_wrapping (b, (MopOp)c
                                                                      x, mop_arg (call, 1))))
 FORMULA (gelu,        mop_gelu (b, x, mop_get_bool (call, "approximate", FALSE) ? MOP_GELU_TANH
                                                                                 : MOP_GELU_ERF))
-FORMULA (leaky_relu,  mop_prelu (b, x, mop_float_vector (
-                          b, x->dtype, MOP_FLOATS (mop_get_float (call, "alpha", 0)))))
+FORMULA (leaky_relu,  mop_lower_leaky_relu (b, x, mop_get_float (call, "alpha", 0)))
 FORMULA (pairs,       mop_give_complex (call, mop_complex_split (b, x)))
 FORMULA (relu_to_1,   mop_clamp (b, x, (gdouble)call->row->variant, 1))
 FORMULA (softmax,     mop_softmax (b, mop_affine (b, x, mop_get_float (call, "beta", 0), 0), -1))
@@ -122,16 +122,16 @@ const MopTranslator mop_tflite_arithmetic[] = {
   { "ABS",                0, MOP_SAME_AS (Abs) },
   { "ADD",                0, translate_fused, MOP_OP_Add },
   { "ADD_N",              0, mop_translate_chain, MOP_OP_Add },
-  { "ATAN2",              0, mop_tf_atan2 },
+  { "ATAN2",              0, mop_translate_atan2 },
   { "BITWISE_XOR",        0, MOP_SAME_AS (BitwiseXor) },
   { "CAST",               0, translate_cast },
   { "CEIL",               0, MOP_SAME_AS (Ceiling) },
   { "COMPLEX_ABS",        0, mop_tf_complex_abs },
   { "COS",                0, MOP_SAME_AS (Cos) },
-  { "CUMSUM",             0, mop_tf_cumsum },
+  { "CUMSUM",             0, mop_translate_cum_sum },
   { "DEQUANTIZE",         0, translate_dequantize },
   { "DIV",                0, translate_fused, MOP_OP_Divide },
-  { "ELU",                0, mop_tf_elu },
+  { "ELU",                0, mop_translate_elu },
   { "EQUAL",              0, MOP_SAME_AS (Equal) },
   { "EXP",                0, MOP_SAME_AS (Exp) },
   { "FLOOR",              0, MOP_SAME_AS (Floor) },
@@ -150,7 +150,7 @@ const MopTranslator mop_tflite_arithmetic[] = {
   { "LOGICAL_NOT",        0, MOP_SAME_AS (LogicalNot) },
   { "LOGICAL_OR",         0, MOP_SAME_AS (LogicalOr) },
   { "LOGISTIC",           0, MOP_SAME_AS (Sigmoid) },
-  { "LOG_SOFTMAX",        0, mop_tf_log_softmax },
+  { "LOG_SOFTMAX",        0, mop_translate_softmax, MOP_OP_LogSoftmax },
   { "MAXIMUM",            0, MOP_SAME_AS (Maximum) },
   { "MEAN",               0, mop_tf_reduction, MOP_OP_ReduceMean },
   { "MINIMUM",            0, MOP_SAME_AS (Minimum) },
@@ -181,7 +181,7 @@ const MopTranslator mop_tflite_arithmetic[] = {
   { "SIN",                0, MOP_SAME_AS (Sin) },
   { "SOFTMAX",            0, translate_softmax },
   { "SQRT",               0, MOP_SAME_AS (Sqrt) },
-  { "SQUARE",             0, mop_tf_square },
+  { "SQUARE",             0, mop_translate_square },
   { "SQUARED_DIFFERENCE", 0, MOP_SAME_AS (SquaredDifference) },
   { "SUB",                0, translate_fused, MOP_OP_Subtract },
   { "SUM",                0, mop_tf_reduction, MOP_OP_ReduceSum },

@@ -53,10 +53,9 @@ static MopValue *
 translate_arg_extreme (MopBuilder *b, MopCall *call)
 {
   MopArgSpec spec = { (MopTopKMode)call->row->variant, mop_int_arg (call, 1) };
-  MopValue *x = mop_arg (call, 0);
 
-  x = mop_lower_arg_extreme (b, x->dtype == MOP_BOOLEAN ? mop_cast (b, x, MOP_I32) : x, &spec);
-  return mop_cast (b, x, mop_tflite_output_dtype (call, 0));
+  return mop_cast (b, mop_lower_arg_extreme (b, mop_arg (call, 0), &spec),
+                   mop_tflite_output_dtype (call, 0));
 }
 
 static MopValue *
@@ -118,7 +117,7 @@ const MopTranslator mop_tflite_indexing[] = {
   { "UNSORTED_SEGMENT_MIN",   0, mop_tf_unsorted_segments, MOP_SCATTER_MIN },
   { "UNSORTED_SEGMENT_PROD",  0, mop_tf_unsorted_segments, MOP_SCATTER_PROD },
   { "UNSORTED_SEGMENT_SUM",   0, mop_tf_unsorted_segments, MOP_SCATTER_SUM },
-  { "WHERE",                  0, mop_tf_where },
+  { "WHERE",                  0, mop_translate_where },
   { NULL },
 };
 /* clang-format on */
