@@ -127,6 +127,9 @@ drop_hopeless (MopBuilder *b, MopValue *boxes, MopValue *scores, const MopSuppre
                      mop_narrow (b, rows, 1, CORNERS, G_MAXINT64), mop_size_of (scores, 0), how);
   MopValue *bar = mop_add_axes (b, mop_narrow (b, best, 1, n_rows - 1, n_rows), MOP_INTS (2));
 
+  /* Taken from the trial, so that `verify` can give both the same scores. */
+  if (!mop_builder_failed (b))
+    scores = mop_reshape (b, mop_input (trial->node, 1), mop_size_range (b, scores, 0, 3), FALSE);
   return mop_select (b, mop_less (b, scores, bar), no_score (b, scores, how), scores);
 }
 

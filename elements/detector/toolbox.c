@@ -29,5 +29,6 @@ mop_replace_toolbox (MopBuilder *b, const MopDetectorConfig *config)
 
   MopValue *rows = mop_build (b, MOP_OP_DetectionOutput, operands, G_N_ELEMENTS (operands), &attrs);
 
-  mop_replace_results (b, &rows, &MOP_STRINGS ("DetectionOutput_", "DetectionOutput"), 1);
+  mop_replace_results (
+      b, &rows, &MOP_STRINGS ("DetectionOutput_", "DetectionOutput_:0", "DetectionOutput"), 1);
 }

@@ -99,6 +99,7 @@ mop_exam_finds_only_ties (const MopExam *self, MopGraph *graph, const MopJudge *
   g_autoptr (MopGraph) plain = mop_graph_copy (self->plain);
   g_autoptr (MopBuilder) opener = mop_builder_new (open);
   g_autoptr (MopBuilder) b = mop_builder_new (plain);
+  guint first_exposing_id = mop_graph_get_nodes (plain).n;
   g_autoptr (GPtrArray) theirs = expose_scores (opener);
   g_autoptr (GPtrArray) ours = expose_scores (b);
   g_autoptr (GPtrArray) actual = NULL;
@@ -118,7 +119,8 @@ mop_exam_finds_only_ties (const MopExam *self, MopGraph *graph, const MopJudge *
         {
           given = actual->pdata[n_outputs + k];
           theirs->pdata[k] = NULL;
-          mop_set_input (b, use->user, mop_use_index (use), mop_const (b, given));
+          mop_replace_older_uses (b, mop_input (use->user, mop_use_index (use)),
+                                  mop_const (b, given), first_exposing_id);
         }
       g_ptr_array_add (scores, given);
     }

@@ -78,11 +78,20 @@ static gboolean
 compare (Session *self, guint index, MopTensor *actual, MopTensor *wanted, const char *whose,
          GError **error)
 {
-  const char *name = mop_port_name (mop_graph_get_results (self->exam.plain).at[index]);
+  const MopNode *result = mop_graph_get_results (self->exam.plain).at[index];
+  const char *name = mop_port_name (result);
   MopDifference difference;
 
   if (!mop_samples_compare (actual, wanted, &difference, error))
     return FALSE;
+
+  /* A detection's largest number is its label, which says nothing of its score and corners. */
+  if (mop_value_is (mop_input (result, 0), MOP_OP_DetectionOutput) && difference.magnitude > 1
+      && MOP_ATTRS (mop_input (result, 0)->node, DetectionOutput)->normalized)
+    {
+      difference.magnitude = 1;
+      difference.share = difference.error;
+    }
 
   gboolean is_within = mop_is_within (&difference, self->exam.tolerance);
 

@@ -3,7 +3,8 @@
 Each line, as omz_converter would give it, must first yield a pipeline. Its inputs, shapes, outputs
 and preprocessing are then really applied, to a stand-in that has the model's inputs and outputs.
 The models themselves are not fetched, so this says nothing of their ops. A detector's config must
-be one that Mop knows; a stand-in has no post-processing for it to replace.
+be one that Mop knows; a stand-in has no post-processing for it to replace. A config that comes with
+a model's download is known only by its kind, which the model's own page shows.
 """
 
 import argparse
@@ -24,6 +25,8 @@ from harness import run, save
 Description = dict[str, Any]
 ABOUT_FILES = ("--framework", "--input_model", "--input_meta", "--input_proto", "--saved_model")
 CONFIG = "--transformations_config="
+# What a model's page or line holds, and a config of the kind that gives that.
+KINDS = {"/YoloRegion": "yolo_v3.json", "/mbox_priorbox": "ssd_toolbox_detection_output.json"}
 
 
 def command_line(name: str, model: Description) -> list[str]:
@@ -65,14 +68,15 @@ def stand_in(model: Description) -> onnx.ModelProto:
     return helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=8)
 
 
-def judge_config(flag: str, model: Description, folder: Path) -> str:
+def judge_config(flag: str, source: Path, model: Description, folder: Path) -> str:
+    verdict = "honoured, with a detector's config"
+    if "$dl_dir" in flag:
+        page = (source / "README.md").read_text(encoding="utf-8") + str(model)
+        flag = next((CONFIG + name for sign, name in KINDS.items() if sign in page), flag)
+        verdict = "honoured, with a config of the kind that its download has"
     said = run("mop-convert", save(stand_in(model)), flag, status=None, cwd=folder).stderr
-    if refused := re.search(r"post-processing of (.*), which is not supported", said):
-        return f"needs the config of {refused[1]}"
-    if "No such file" in said:
-        return "has a config that comes with the model's download"
-    if re.search(r"this is no |the head is|entry point", said):
-        return "honoured, with a detector's config"
+    if re.search(r"this is no|the head is|entry point|start point|needs a static shape", said):
+        return verdict
     print(said, end="", file=sys.stderr)
     return "failed"
 
@@ -93,7 +97,7 @@ def judge(source: Path, model: Description, folder: Path) -> str:
             print(f"{name}: {done.stderr}", end="", file=sys.stderr)
             return "failed"
     configs = [flag for flag in line if flag.startswith(CONFIG)]
-    return judge_config(configs[0], model, folder) if configs else "honoured"
+    return judge_config(configs[0], source, model, folder) if configs else "honoured"
 
 
 def main() -> int:

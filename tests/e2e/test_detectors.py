@@ -1,8 +1,10 @@
 """--transformations_config, on small graphs with the scopes of the Object Detection API."""
 
 import json
+from pathlib import Path
 
 import numpy as np
+import openvino
 import pytest
 
 from harness import convert, graph, reference, refusal
@@ -196,6 +198,15 @@ def test_an_ssd_keeps_a_suppression_of_another_kind():
     np.testing.assert_allclose(rows[:, 2], source["detection_scores"][0], atol=1e-5)
     boxes = source["detection_boxes"][0][:, [1, 0, 3, 2]].clip(0, 1)
     np.testing.assert_allclose(rows[:, 3:], boxes, atol=1e-4)
+
+
+@pytest.mark.parametrize("clips_first", [False, True])
+def test_an_ssd_is_verified_though_its_rows_change_places(clips_first, monkeypatch):
+    monkeypatch.setenv("MOP_OPENVINO", str(Path(openvino.__file__).with_name("libs")))
+    model = Detector(classes=40, clips_first=clips_first).model()
+    flags = ("--compress_weights=int4", "--group_size=32", "--compress_exclude=offsets")
+    said = convert(model, *SSD, "--verify", *flags).stderr
+    assert "nearly equal scores" in said
 
 
 def test_an_ssd_still_resizes_images_of_another_size():
