@@ -2,7 +2,7 @@
 #include "elements/detector/detector.h"
 
 #define SCOPE "Preprocessor/"
-#define FITTING SCOPE "ResizeToRange/"
+#define FITTING "ResizeToRange/"
 
 /* As many as the frontends may add by unrolling. */
 #define MAX_UNROLLED_NODES 2000000

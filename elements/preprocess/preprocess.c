@@ -122,7 +122,7 @@ takes_frames (const MopNode *parameter, char **names, const char *layout)
 static void
 change_inputs (MopPreprocess *self, MopBuilder *b, MopGraph *graph)
 {
-  guint n_inputs = mop_graph_get_parameters (graph).n, n_reversed = 0, n_framed = 0;
+  guint n_inputs = mop_graph_get_parameters (graph).n, n_reversed = 0, n_passed_over = 0, n_framed = 0;
   MopFrames frames = { self->color, self->resize, self->interpolation, self->border };
   gboolean has_frames = self->color != MOP_COLOR_NONE || self->resize != MOP_RESIZE_NONE;
   g_auto (GStrv) names = self->frame_inputs ? mop_split_list (self->frame_inputs) : NULL;
@@ -139,7 +139,13 @@ change_inputs (MopPreprocess *self, MopBuilder *b, MopGraph *graph)
         }
       note_magnitude (graph, change.mean);
       note_magnitude (graph, change.scale);
-      n_reversed += mop_preprocess_input (b, parameter, &change);
+
+      gboolean is_read = parameter->outputs->n_uses > 0;
+
+      if (mop_preprocess_input (b, parameter, &change))
+        n_reversed++;
+      else
+        n_passed_over += is_read;
     }
 
   if (names && n_framed < g_strv_length (names))
@@ -148,7 +154,7 @@ change_inputs (MopPreprocess *self, MopBuilder *b, MopGraph *graph)
     mop_fail (b, "no input is clearly an image; if one is, give its `layout`");
   if (self->reverse_channels && n_reversed == 0)
     mop_fail (b, "no input has three channels to reverse; if one has, give its `layout`");
-  else if (self->reverse_channels && n_reversed < n_inputs && !mop_builder_failed (b))
+  else if (self->reverse_channels && n_passed_over > 0 && !mop_builder_failed (b))
     mop_element_post_warning (MOP_ELEMENT (self),
                               "only %u of the %u inputs had three channels to reverse", n_reversed,
                               n_inputs);
