@@ -248,8 +248,10 @@ mop_replace_rcnn (MopBuilder *b, const MopDetectorConfig *config, MopSuppression
 
   mop_settle_image (b);
   mop_unroll_loops (b);
+  /* How often the later loops run may follow from that length. */
   state_length (b, &stage, n_proposals);
   mop_reinfer (b);
+  mop_unroll_loops (b);
   if (mop_builder_failed (b))
     return;
   if (!find_stage (graph, &stage) || !mop_shape_is_static (stage.scores->shape))

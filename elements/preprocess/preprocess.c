@@ -122,7 +122,8 @@ takes_frames (const MopNode *parameter, char **names, const char *layout)
 static void
 change_inputs (MopPreprocess *self, MopBuilder *b, MopGraph *graph)
 {
-  guint n_inputs = mop_graph_get_parameters (graph).n, n_reversed = 0, n_passed_over = 0, n_framed = 0;
+  guint n_inputs = mop_graph_get_parameters (graph).n, n_reversed = 0, n_passed_over = 0,
+        n_framed = 0;
   MopFrames frames = { self->color, self->resize, self->interpolation, self->border };
   gboolean has_frames = self->color != MOP_COLOR_NONE || self->resize != MOP_RESIZE_NONE;
   g_auto (GStrv) names = self->frame_inputs ? mop_split_list (self->frame_inputs) : NULL;
