@@ -143,6 +143,23 @@ pad_symmetrically (MopBuilder *b, const MopMatch *m)
   return x;
 }
 
+/* ONNX's TopK sorts only by value. */
+static MopValue *
+sort_by_index (MopBuilder *b, const MopMatch *m)
+{
+  MopTopKAttrs attrs = *MOP_ROOT_ATTRS (m, TopK);
+  MopValue *k = MOP_OPERAND (m, 1), *best, *places;
+
+  if (attrs.sort != MOP_SORT_INDEX)
+    return NULL;
+
+  attrs.sort = MOP_SORT_VALUE;
+  best = mop_build (b, MOP_OP_TopK, (MopValue *[]){ MOP_OPERAND (m, 0), k }, 2, &attrs);
+  places = mop_lower_top (b, mop_sibling (b, best, 1), k, attrs.axis, MOP_TOP_MIN);
+  best = mop_gather_elements (b, best, mop_sibling (b, places, 1), attrs.axis);
+  return mop_replace_outputs (b, mop_root (m), (MopValue *[]){ best, places });
+}
+
 /* ONNX's Split has no length that stands for the rest. */
 static MopValue *
 list_lengths (MopBuilder *b, const MopMatch *m)
@@ -273,7 +290,7 @@ MOP_DEFINE_PASS (onnx_indexing, "onnx-indexing",
                  MOP_RULES ({ "Gather", gather_in_batches }, { "ScatterUpdate", scatter_slices },
                             { "ScatterNDUpdate", scatter_differences },
                             { "ScatterElementsUpdate", scatter_afresh }, { "Roll", roll },
-                            { "ReverseSequence", reverse_sequence }, { "Pad", pad_symmetrically },
-                            { "VariadicSplit", list_lengths }, { "OneHot", one_hot },
-                            { "Eye", eye }, { "Tile", repeat_every_axis },
+                            { "TopK", sort_by_index }, { "ReverseSequence", reverse_sequence },
+                            { "Pad", pad_symmetrically }, { "VariadicSplit", list_lengths },
+                            { "OneHot", one_hot }, { "Eye", eye }, { "Tile", repeat_every_axis },
                             { "Bucketize", bucketize }, { "EmbeddingSegmentsSum", sum_segments }));

@@ -179,6 +179,23 @@ settle_window (MopBuilder *b, const MopMatch *m)
   return y;
 }
 
+/* With no padding to count, the runtime does not count what a rounded-up window overhangs either.
+ */
+static MopValue *
+count_no_overhang (MopBuilder *b, const MopMatch *m)
+{
+  MopAvgPoolAttrs attrs = *MOP_ROOT_ATTRS (m, AvgPool);
+  MopValue *x = MOP_OPERAND (m, 0);
+  Window w;
+
+  read_window (mop_root (m), &w);
+  if (attrs.exclude_pad || !w.rounding || !mop_ints_all_are ((MopInts){ w.begin, w.n }, 0)
+      || !mop_ints_all_are ((MopInts){ w.end, w.n }, 0))
+    return NULL;
+  attrs.exclude_pad = TRUE;
+  return mop_build (b, MOP_OP_AvgPool, &x, 1, &attrs);
+}
+
 /* ONNX counts positions from the first axis on. */
 static MopValue *
 count_from_batch (MopBuilder *b, const MopMatch *m)
@@ -273,7 +290,7 @@ adaptive_pool (MopBuilder *b, const MopMatch *m)
 MOP_DEFINE_PASS (onnx_windows, "onnx-windows",
                  "Give convolutions and poolings the padding that ONNX's runtimes agree on",
                  MOP_LOWERING,
-                 MOP_RULES ({ "MaxPool", count_from_batch },
+                 MOP_RULES ({ "MaxPool", count_from_batch }, { "AvgPool", count_no_overhang },
                             { "Convolution|GroupConvolution|MaxPool|AvgPool", settle_window },
                             { "ConvolutionBackpropData|GroupConvolutionBackpropData",
                               settle_margins },

@@ -182,6 +182,15 @@ mop_onnx_set_output (MopOnnxNet *net, guint index, MopOnnxValue *value)
   net->spelled[net->source->id][index] = value;
 }
 
+/* Whether @node computes real numbers from integers. The IR does that in f32, and rounds them. */
+static gboolean
+rounds_result (const MopNode *node, const MopOnnxRow *row)
+{
+  return row && row->types == MOP_ONNX_REALS && mop_dtype_is_integer (node->outputs->dtype)
+         && (mop_node_has (node, MOP_ELEMENTWISE) || node->op == MOP_OP_Interpolate
+             || node->op == MOP_OP_AvgPool);
+}
+
 static void
 spell_node (MopOnnxNet *net, const MopNode *node)
 {
@@ -190,11 +199,14 @@ spell_node (MopOnnxNet *net, const MopNode *node)
   MopOnnxValue *y;
 
   net->own_type = data ? data->dtype : MOP_F32;
-  net->working_type = widen (net->own_type, row ? row->types : 0);
+  net->working_type =
+      rounds_result (node, row) ? MOP_F32 : widen (net->own_type, row ? row->types : 0);
   if (!row)
     y = mop_onnx_refuse (net, "ONNX has no op for %s", mop_node_info (node)->name);
   else
     y = (row->spell ? row->spell : mop_onnx_spell_row) (net, node);
+  if (rounds_result (node, row) && y->dtype == MOP_F32)
+    y = MOP_ONNX (net, "Round", y);
   for (guint i = 0; i < node->n_outputs; i++)
     if (!net->spelled[node->id][i])
       mop_onnx_set_output (net, i,

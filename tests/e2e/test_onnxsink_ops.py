@@ -31,6 +31,7 @@ BOXES = """
 input c: f32[2,9,2]
 input s: f32[2,3,9]
 output MulticlassNms(Concat(c, Add(c, 4.0), axis=2), s, output_type=i64, iou_threshold=0.3, nms_eta=1, """
+WHOLE = IMAGE + "n = Convert(Add(Abs(x), 1.0), destination_type=i32)\n"
 SCATTER = "input x: f32[4,3]\ninput i: i64[5,3]\ninput u: f32[5,3]\n"
 
 # fmt: off
@@ -60,6 +61,13 @@ GRAPHS = [
     OPEN_IMAGE + "output Convolution(x, f32[2,8,3,3] random(1), strides=[2, 2], dilations=[2, 2], auto_pad=same_upper)",
     OPEN_IMAGE + "output MaxPool(x, strides=[2, 2], kernel=[3, 3], rounding_type=ceil, index_element_type=i64)",
     OPEN_IMAGE + "output AvgPool(x, strides=[4, 4], kernel=[3, 3], rounding_type=ceil, exclude-pad=true)",
+    IMAGE + "output AvgPool(x, strides=[2, 2], kernel=[3, 3], rounding_type=ceil_torch)",
+    OPEN_IMAGE + "output AvgPool(x, strides=[2, 2], kernel=[3, 3], rounding_type=ceil)",
+    OPEN_IMAGE + "output AvgPool(x, strides=[2, 2], kernel=[3, 3], rounding_type=ceil, auto_pad=valid)",
+    *(WHOLE + f"output {op}(n)" for op in ("Erf", "Exp", "Log", "Sqrt")),
+    WHOLE + "output AvgPool(n, strides=[2, 2], kernel=[3, 3])",
+    WHOLE + "output Interpolate(n, [6, 12], [2, 3], pads_begin=[0], pads_end=[0], mode=linear_onnx)",
+    IMAGE + "output TopK(x, 3, axis=1, mode=max, sort=index, index_element_type=i32)",
     UPSAMPLE + "[12, 12], strides=[2, 2], auto_pad=same_upper)",
     UPSAMPLE + "strides=[2, 2], pads_begin=[1, 0], pads_end=[1, 2], output_padding=[1, 0])",
     OPEN_IMAGE + "output AdaptiveAvgPool(x, [4, 5])",
