@@ -140,8 +140,16 @@ def _input(value: Any) -> str:
     )
 
 
+def _are_numbered_names(value: Any) -> bool:
+    """Exporters name tensors "0" and "459", which as sizes would be given as numbers."""
+    return _is_list(value) and all(
+        isinstance(item, str) and re.fullmatch(r"\d+(\.\d+)?", item) for item in value
+    )
+
+
 def _inputs(value: Any) -> str:
-    return _input(value) if _describe_input(value) else _each(value, _input, "{}{}")
+    is_one = _describe_input(value) and not _are_numbered_names(value)
+    return _input(value) if is_one else _each(value, _input, "{}{}")
 
 
 # The others

@@ -124,6 +124,12 @@ def test_errors(tmp_path, model, flags, kind, text):
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.parametrize("names", [["0"], ("12", "7.1")])
+def test_numbers_in_text_are_names_of_inputs(tmp_path, names):
+    with pytest.raises(mop.Error, match=f"'{names[0]}'"):
+        mop.convert(save(MODEL), input=names, output_dir=tmp_path)
+
+
 def test_warnings_point_at_the_caller(tmp_path):
     model = graph("(float[2,3] x, int64[N] s) => (y) { t = Reshape(x, s)  y = Relu(t) }")
     with pytest.warns(mop.ConversionWarning, match="--input_shape") as caught:
