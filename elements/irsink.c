@@ -54,33 +54,18 @@ warn_of_unknown_rank (MopIrSink *self, MopGraph *graph)
 }
 
 static gboolean
-is_earlier_xml (const char *path, gconstpointer unused)
-{
-  return mop_ir_recognize (path, NULL);
-}
-
-static gboolean
-is_earlier_bin (const char *path, gconstpointer xml_path)
-{
-  return mop_ir_recognize (xml_path, path);
-}
-
-static gboolean
 write_to_files (MopIrSink *self, MopGraph *graph, MopGraph *named, const MopWork *work,
                 GError **error)
 {
   MopSink *sink = MOP_SINK (self);
   g_autofree char *path = mop_sink_expand_location (sink, graph, self->location, error);
   g_autofree char *bin_path = path ? mop_ir_get_bin_path (path) : NULL;
-  MopOutput *xml, *bin;
+  MopModelOutputs files;
 
-  if (!path || !(xml = mop_sink_open_output (sink, graph, path, is_earlier_xml, NULL, error))
-      || !(bin = mop_sink_open_output (sink, graph, bin_path, is_earlier_bin, path, error)))
-    return FALSE;
-  if (self->sync)
-    mop_output_make_durable (xml);
-  return mop_sink_save_side_files (sink, graph, path, error)
-         && mop_ir_write_files (named, xml, bin, work, error);
+  return path
+         && mop_sink_open_model (sink, graph, path, bin_path, mop_ir_recognize, self->sync, &files,
+                                 error)
+         && mop_ir_write_files (named, files.model, files.weights, work, error);
 }
 
 static gboolean

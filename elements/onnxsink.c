@@ -43,39 +43,28 @@ warn_of_unknown_ranks (MopOnnxSink *self, MopNodes ports)
 }
 
 static gboolean
-is_earlier_model (const char *path, gconstpointer unused)
-{
-  return mop_onnx_recognize (path, NULL);
-}
-
-static gboolean
-is_earlier_data (const char *path, gconstpointer model_path)
-{
-  return mop_onnx_recognize (model_path, path);
-}
-
-static gboolean
 write_to_files (MopOnnxSink *self, MopGraph *graph, const MopOnnxModel *model, const MopWork *work,
                 GError **error)
 {
   MopSink *sink = MOP_SINK (self);
   g_autofree char *path = mop_sink_expand_location (sink, graph, self->location, error);
-  MopDestination file = { .cancellable = work->cancellable }, data = file;
 
-  if (!path
-      || !(file.file = mop_sink_open_output (sink, graph, path, is_earlier_model, NULL, error)))
+  if (!path)
     return FALSE;
 
   g_autofree char *data_path = g_strconcat (path, ".data", NULL);
   g_autofree char *data_name = g_path_get_basename (data_path);
+  gboolean is_external = self->external_data || !mop_onnx_model_fits_one_file (model);
+  MopModelOutputs files;
 
-  if ((self->external_data || !mop_onnx_model_fits_one_file (model))
-      && !(data.file = mop_sink_open_output (sink, graph, data_path, is_earlier_data, path, error)))
+  if (!mop_sink_open_model (sink, graph, path, is_external ? data_path : NULL, mop_onnx_recognize,
+                            self->sync, &files, error))
     return FALSE;
-  if (self->sync)
-    mop_output_make_durable (file.file);
-  return mop_sink_save_side_files (sink, graph, path, error)
-         && mop_onnx_model_write (model, &file, data.file ? &data : NULL, data_name, work, error);
+
+  MopDestination file = { files.model, .cancellable = work->cancellable };
+  MopDestination data = { files.weights, .cancellable = work->cancellable };
+
+  return mop_onnx_model_write (model, &file, is_external ? &data : NULL, data_name, work, error);
 }
 
 static gboolean

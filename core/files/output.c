@@ -209,13 +209,7 @@ mop_output_free (MopOutput *self)
 }
 
 gboolean
-mop_output_reserve (MopOutput *self, guint64 size, GError **error)
-{
-  return mop_output_reserve_range (self, 0, size, error);
-}
-
-gboolean
-mop_output_reserve_range (MopOutput *self, guint64 offset, guint64 size, GError **error)
+mop_output_reserve (MopOutput *self, guint64 offset, guint64 size, GError **error)
 {
   if (offset + size > self->size_limit)
     return fail (self, EFBIG, error);

@@ -16,11 +16,10 @@ MOP_INTERNAL MopOutput *mop_output_new (const char *path, const char *kind, GErr
 MOP_UNSTABLE void mop_output_free (MopOutput *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (MopOutput, mop_output_free)
 
-/* Claims the space at once, which makes writing faster and a full disk an early error. */
-MOP_UNSTABLE gboolean mop_output_reserve (MopOutput *self, guint64 size, GError **error);
-/* The same for a range of it. */
-MOP_INTERNAL gboolean mop_output_reserve_range (MopOutput *self, guint64 offset, guint64 size,
-                                                GError **error);
+/* Claims the space of a range at once, which makes writing faster and a full disk an early error.
+ */
+MOP_UNSTABLE gboolean mop_output_reserve (MopOutput *self, guint64 offset, guint64 size,
+                                          GError **error);
 /* Fills a range with whole blocks of @source, which the two files then share, as Btrfs and XFS
  * allow. Returns FALSE if that cannot be done or is cancelled; the range is then to be written. */
 MOP_INTERNAL gboolean mop_output_share (MopOutput *self, guint64 offset, MopStorage *source,

@@ -25,9 +25,9 @@ mop_kv_cache_name (guint layer, const char *kind)
   return g_strdup_printf ("past_key_values.%u.%spresent.%u.%s", layer, kind, layer, kind);
 }
 
-MopValue *
-mop_kv_cache_read (MopBuilder *b, const char *id, MopDType dtype, gint64 n_heads, gint64 size,
-                   MopValue *ids, MopValue *beams)
+static MopValue *
+read_past (MopBuilder *b, const char *id, MopDType dtype, gint64 n_heads, gint64 size,
+           MopValue *ids, MopValue *beams)
 {
   MopValue *empty =
       MOP_CONCAT (b, 0, mop_sizes (b, ids, MOP_INTS (0)), MOP_VECTOR (b, n_heads, 0, size));
@@ -44,8 +44,8 @@ mop_kv_cache_read (MopBuilder *b, const char *id, MopDType dtype, gint64 n_heads
 MopValue *
 mop_kv_cache (MopBuilder *b, const char *id, MopValue *fresh, MopValue *ids, MopValue *beams)
 {
-  MopValue *past = mop_kv_cache_read (b, id, fresh->dtype, mop_size_of (fresh, 1),
-                                      mop_size_of (fresh, 3), ids, beams);
+  MopValue *past =
+      read_past (b, id, fresh->dtype, mop_size_of (fresh, 1), mop_size_of (fresh, 3), ids, beams);
   MopValue *all = MOP_CONCAT (b, 2, past, fresh);
 
   if (!mop_builder_failed (b))

@@ -12,10 +12,8 @@
 MopValue *mop_kv_cache_begin (MopBuilder *b);
 /* The usual id of a layer's variable for @kind, which is "key" or "value". */
 char *mop_kv_cache_name (guint layer, const char *kind);
-/* Declares the variable @id, empty at first, and returns what it holds for each of @beams. */
-MopValue *mop_kv_cache_read (MopBuilder *b, const char *id, MopDType dtype, gint64 n_heads,
-                             gint64 size, MopValue *ids, MopValue *beams);
-/* The same, with @fresh appended to it for this inference and the next. */
+/* Declares the variable @id, empty at first, and returns what it holds for each of @beams, with
+ * @fresh appended to it for this inference and the next. */
 MopValue *mop_kv_cache (MopBuilder *b, const char *id, MopValue *fresh, MopValue *ids,
                         MopValue *beams);
 /* Repeats each of the heads of @x, whose number and size are static, to make @n_heads. */

@@ -290,3 +290,37 @@ mop_element_save_text (MopElement *self, MopGraph *graph, const char *path, cons
   return output && mop_output_write (output, 0, text, strlen (text), NULL, error)
          && (!own || mop_delivery_commit (own, error));
 }
+
+typedef struct
+{
+  MopRecognizeModelFunc recognize;
+  const char *path;
+} Model;
+
+static gboolean
+is_of_earlier_model (const char *path, gconstpointer data)
+{
+  const Model *model = data;
+
+  return model->recognize (model->path, g_str_equal (path, model->path) ? NULL : path);
+}
+
+gboolean
+mop_sink_open_model (MopSink *self, MopGraph *graph, const char *path, const char *weights_path,
+                     MopRecognizeModelFunc recognize, gboolean durable, MopModelOutputs *outputs,
+                     GError **error)
+{
+  Model model = { recognize, path };
+
+  *outputs = (MopModelOutputs){ mop_sink_open_output (self, graph, path, is_of_earlier_model,
+                                                      &model, error) };
+  if (!outputs->model)
+    return FALSE;
+  if (weights_path
+      && !(outputs->weights = mop_sink_open_output (self, graph, weights_path, is_of_earlier_model,
+                                                    &model, error)))
+    return FALSE;
+  if (durable)
+    mop_output_make_durable (outputs->model);
+  return mop_sink_save_side_files (self, graph, path, error);
+}

@@ -24,4 +24,19 @@ MOP_UNSTABLE MopOutput *mop_sink_open_output (MopSink *self, MopGraph *graph, co
 MOP_UNSTABLE gboolean mop_sink_save_side_files (MopSink *self, MopGraph *graph, const char *path,
                                                 GError **error);
 
+/* Whether @path is a model of the sink's kind and, unless that is NULL, @weights_path its weights.
+ */
+typedef gboolean (*MopRecognizeModelFunc) (const char *path, const char *weights_path);
+
+typedef struct
+{
+  MopOutput *model, *weights;
+} MopModelOutputs;
+
+/* All of the above for a model at @path, whose weights go to @weights_path unless that is NULL. */
+MOP_INTERNAL gboolean mop_sink_open_model (MopSink *self, MopGraph *graph, const char *path,
+                                           const char *weights_path,
+                                           MopRecognizeModelFunc recognize, gboolean durable,
+                                           MopModelOutputs *outputs, GError **error);
+
 G_END_DECLS

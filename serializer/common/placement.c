@@ -235,11 +235,11 @@ claim_space (const Writer *self, guint n_tensors, GError **error)
                                                 source.size, to->cancellable);
       if (!self->is_shared[i])
         continue;
-      if (!mop_output_reserve_range (to->file, claimed, start - claimed, error))
+      if (!mop_output_reserve (to->file, claimed, start - claimed, error))
         return FALSE;
       claimed = END (self->file, i);
     }
-  return mop_output_reserve_range (to->file, claimed, self->file->size - claimed, error);
+  return mop_output_reserve (to->file, claimed, self->file->size - claimed, error);
 }
 
 static gboolean

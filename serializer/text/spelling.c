@@ -59,8 +59,9 @@ append_digits (GString *out, gdouble number, gboolean single)
   g_string_append (out, text);
 }
 
-void
-mop_text_append_real (GString *out, gdouble number)
+/* With few digits, but enough to read back as the same number. */
+static void
+append_real (GString *out, gdouble number)
 {
   append_digits (out, number, FALSE);
 }
@@ -139,7 +140,7 @@ append_list (GString *out, MopAttrKind kind, const MopAttr *attr)
       if (kind == MOP_ATTR_INTS)
         g_string_append_printf (out, "%" G_GINT64_FORMAT, attr->ints.at[i]);
       else if (kind == MOP_ATTR_FLOATS)
-        mop_text_append_real (out, attr->floats.at[i]);
+        append_real (out, attr->floats.at[i]);
       else
         mop_text_append_string (out, attr->strings.at[i]);
     }
@@ -156,7 +157,7 @@ mop_text_append_attr (GString *out, const MopAttrSpec *spec, const MopAttr *attr
       g_string_append_printf (out, "%" G_GINT64_FORMAT, attr->integer);
       break;
     case MOP_ATTR_FLOAT:
-      mop_text_append_real (out, attr->real);
+      append_real (out, attr->real);
       break;
     case MOP_ATTR_BOOL:
       g_string_append (out, attr->boolean ? "true" : "false");

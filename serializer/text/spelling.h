@@ -6,8 +6,6 @@
 
 /* Bare if it cannot be taken for anything else, and otherwise in quotes. */
 void mop_text_append_string (GString *out, const char *string);
-/* With few digits, but enough to read back as the same number. */
-void mop_text_append_real (GString *out, gdouble number);
 /* @count elements from @first on, with commas between them. */
 gboolean mop_text_append_elements (GString *out, MopTensor *tensor, gint64 first, gint64 count,
                                    GError **error);

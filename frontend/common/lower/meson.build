@@ -20,6 +20,7 @@ sources += files(
   'recurrence-layers.c',
   'recurrence-loop.c',
   'recurrence.c',
+  'resample.c',
   'resize.c',
   'running.c',
   'sampling.c',
