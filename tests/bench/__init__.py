@@ -3,19 +3,20 @@
 def run(options: Options) -> Iterator[Table]
 """
 
-from bench.commands import engine, from_c, from_python, mop_convert, mop_launch, ovc
+from bench.commands import CALLERS, callers, engine, from_c, mop_convert, mop_launch, ovc
 from bench.measure import Command, Measurement, interleave, once, scratch
 from bench.models import Options
 from bench.table import Table, megabytes, seconds, times
 
 __all__ = [
+    "CALLERS",
     "Command",
     "Measurement",
     "Options",
     "Table",
+    "callers",
     "engine",
     "from_c",
-    "from_python",
     "interleave",
     "megabytes",
     "mop_convert",

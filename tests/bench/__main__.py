@@ -27,6 +27,7 @@ def main() -> None:
     parser.add_argument("--models", metavar="A,B", help="these of the zoo, not a section's own")
     parser.add_argument("--graphs", metavar="A,B", help="these, or all, for the section growth")
     parser.add_argument("--repeats", type=int, default=5, metavar="N", help="(default: 5)")
+    parser.add_argument("--chart", type=Path, metavar="FILE", help="for the overview to draw, as SVG")
     arguments = parser.parse_args()
 
     models = arguments.models.split(",") if arguments.models else []
@@ -42,9 +43,10 @@ def main() -> None:
         parser.error("--repeats must be at least 1")
 
     print(describe_machine(), f"Medians of {arguments.repeats} interleaved runs.", flush=True)
-    for name in arguments.sections or names:
+    # The overview repeats parts of the others.
+    for name in arguments.sections or sorted(set(names) - {"overview"}):
         section = importlib.import_module(f"bench.sections.{name}")
-        for table in section.run(Options(arguments.repeats, models, graphs)):
+        for table in section.run(Options(arguments.repeats, models, graphs, arguments.chart)):
             print(f"\n{table}", flush=True)
 
 

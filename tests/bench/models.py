@@ -1,4 +1,4 @@
-"""Models of every format, and the time that Mop allows itself for one."""
+"""Models of every format."""
 
 import re
 import subprocess
@@ -13,15 +13,10 @@ import zoo
 import zoo.pd
 import zoo.tf
 from bench.measure import Command, scratch
+from bench.pretrained import LLAMAS, SMALL, download, random_llama
 from harness import Case, program
 from legacy import networks, tdnnf
 from zoo import sample
-
-BUDGET = "The budget is 1.25 x cp + 5 ms + 5 µs a node."
-
-
-def budget(copying: float, nodes: int) -> float:
-    return 1.25 * copying + 5e-3 + 5e-6 * nodes
 
 
 @dataclass(frozen=True)
@@ -35,10 +30,16 @@ class Model:
         """The same for `parse`."""
         return [flag.removeprefix("--").replace("_", "-", 1) for flag in self.flags]
 
+    def line(self, *sink: str) -> list[str]:
+        """The launch line that does what mop-convert does, up to these words."""
+        source = ["filesrc", f"location={self.path}"]
+        return [*source, "! parse", *self.properties, "! middle ! back !", *sink]
+
     def copy(self) -> Command:
         """The model's files are all those in its folder but a case's own."""
-        files = (f for f in self.path.parent.iterdir() if f.suffix != ".npz" and f.stem != "case")
-        return Command(["cp", "-r", *sorted(files), "."])
+        folder = self.path if self.path.is_dir() else self.path.parent
+        files = (f for f in folder.iterdir() if f.suffix != ".npz" and f.stem != "case")
+        return Command(["cp", "-rL", *sorted(files), "."])
 
     def count_nodes(self) -> int:
         """An ONNX file's nodes. Of other formats, the ops as parsed, without constants."""
@@ -74,23 +75,26 @@ WRITTEN: dict[str, Callable[[Path], Model]] = {
     ),
     "kaldi-tdnnf": lambda folder: Model(tdnnf.tdnnf(folder)),
 }
-# Of a model of the zoo, or of a Keras or Paddle network, given its name and an empty folder.
+# Of a model of the zoo, of Keras or Paddle, or for chat, given its name and an empty folder.
 FORMS: dict[str, Callable[[str, Path], Model]] = {
     "": lambda name, folder: Model(zoo.folder(name) / "model.onnx"),
     "xml": lambda name, folder: _rewritten(name, "irsink", folder / "model.xml"),
     "mop": lambda name, folder: _rewritten(name, "textsink", folder / "model.mop"),
-    "pt2": lambda name, folder: Model(Case(zoo.folder(name + zoo.PROGRAM)).model),
-    "paddle": lambda name, folder: Model(Case(zoo.pd.networks() / f"{name}-2").model),
     "pb": lambda name, folder: Model(Case(zoo.tf.network(name) / "frozen").model),
     "saved": lambda name, folder: Model(Case(zoo.tf.network(name) / "saved").model),
     "tflite": lambda name, folder: Model(Case(zoo.tf.lite_network(name)).model),
+    "pt2": lambda name, folder: Model(zoo.folder(name + zoo.PROGRAM) / "model.pt2"),
+    "json": lambda name, folder: Model(Case(zoo.pd.network(name, 3)).model),
+    "paddle": lambda name, folder: Model(Case(zoo.pd.network(name, 2)).model),
+    "hf": lambda name, folder: Model(random_llama(name) if name in LLAMAS else download(SMALL)),
 }
 NAMES = (
     *WRITTEN,
     *(name + form for name in zoo.NAMES for form in ("", ".xml", ".mop")),
-    *(f"{name}.pt2" for name in zoo.SMALL),
-    *(f"{name}.paddle" for name in zoo.pd.NETWORKS),
     *(name + form for name in zoo.tf.NAMES for form in (".pb", ".saved", ".tflite")),
+    *(name + ".pt2" for name in zoo.EXPORTED + zoo.SMALL),
+    *(name + form for name in zoo.pd.NETWORKS for form in (".json", ".paddle")),
+    *(name + ".hf" for name in (*LLAMAS, "smollm2")),
 )
 
 
@@ -106,6 +110,7 @@ class Options:
     repeats: int
     chosen: Sequence[str]
     graphs: Sequence[str] = ()
+    chart: Path | None = None
 
     def models(self, *default: str) -> Iterator[tuple[str, Model]]:
         """Each model that the user chose, or else each of these. It lasts until the next."""

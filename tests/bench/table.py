@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from bench.measure import Measurement
+
 
 @dataclass
 class Table:
@@ -10,6 +12,8 @@ class Table:
     header: Sequence[str]
     rows: list[Sequence[str]] = field(default_factory=list)
     note: str = ""
+    measured: dict[str, dict[str, Measurement]] = field(default_factory=dict)
+    """By row and contestant, in the tables that the chart is drawn from."""
 
     def add(self, *cells: object) -> None:
         self.rows.append([str(cell) for cell in cells])

@@ -57,7 +57,7 @@ PUBLISHED = ("minilm", "piper")
 STRESS = ("llama-80-layers", "external-4gb")
 NAMES = (*(n + how for n in EXPORTED + SMALL for how in ("", DYNAMO)), *TRACED, *PUBLISHED, *STRESS)
 # These are programs that torch.export saved, not ONNX.
-PROGRAMS = tuple(name + PROGRAM for name in SMALL)
+PROGRAMS = tuple(name + PROGRAM for name in EXPORTED + SMALL)
 
 
 def cache() -> Path:

@@ -8,7 +8,7 @@ import bench
 import zoo
 from bench import Command, Options, Table, megabytes, seconds, times
 from bench.measure import scratch
-from bench.models import Model, budget
+from bench.models import Model
 from harness import program
 from harness.bindings import PYTHON, binding_environment
 
@@ -48,14 +48,13 @@ def compare_cores(model: Model, repeats: int) -> tuple[str, ...]:
         }
         commands["cp"] = Command(["cp", *folder.iterdir(), "."])
         one, two, cp = bench.interleave(commands, repeats).values()
-    allowed = budget(cp.seconds, BATCH * model.count_nodes())
-    figures = map(seconds, (one.seconds, two.seconds, allowed))
+    figures = map(seconds, (one.seconds, two.seconds, cp.seconds))
     return *figures, times(one.seconds / two.seconds), megabytes(two.peak_rss)
 
 
 def time_batches(options: Options) -> Table:
     table = Table(
-        f"A batch of {BATCH} models", ("Model", "1 core", "2 cores", "Budget", "Speed-up", "RSS")
+        f"A batch of {BATCH} models", ("Model", "1 core", "2 cores", "cp", "Speed-up", "RSS")
     )
     for name, model in options.models("sample", "bilstm", "shufflenet-v2", "mobilevit"):
         table.add(name, *compare_cores(model, options.repeats))

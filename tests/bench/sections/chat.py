@@ -1,7 +1,5 @@
 """Hugging Face folders beside optimum-cli: time, memory, and how far int4 is from f32."""
 
-import json
-import math
 import os
 import subprocess
 import sys
@@ -11,23 +9,18 @@ from pathlib import Path
 import numpy as np
 
 import bench
-import zoo
 from bench import Command, Options, Table, megabytes, seconds, times
+from bench.pretrained import LLAMAS, SMALL, download, random_llama
 from harness import IR, ROOT, program
-from harness.huggingface import decode, llama_shapes, narrow
+from harness.huggingface import decode
 
 # optimum pins its own PyTorch and OpenVINO.
 CHAT_PYTHON = Path(os.environ.get("MOP_CHAT_PYTHON", sys.executable))
-SMALL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 TRAINED = {
     SMALL: 64,
     "HuggingFaceTB/SmolLM2-360M-Instruct": 64,
     "distilbert/distilgpt2": 128,
     "openai-community/gpt2": 128,
-}
-LLAMAS = {
-    "llama-1b": {"hidden_size": 2048, "num_hidden_layers": 16, "intermediate_size": 8192},
-    "llama-8b": {"hidden_size": 4096, "num_hidden_layers": 36, "intermediate_size": 14336},
 }
 CONTEXT, N_CONTEXTS = 256, 8
 NNCF = """
@@ -51,38 +44,6 @@ for i in range(42):
     times[which].append((found.get_ttft().mean, found.get_tpot().mean))
 print(*np.median(times[1], axis=0) / np.median(times[0], axis=0))
 """
-
-
-def download(name: str, weights: bool = True) -> Path:
-    from huggingface_hub import snapshot_download
-
-    files = ["*.json", "merges.txt", *["model.safetensors"] * weights]
-    return Path(snapshot_download(name, allow_patterns=files, ignore_patterns="*/*"))
-
-
-def random_llama(name: str) -> Path:
-    """A folder with bf16 weights, which are windows on one run of random numbers."""
-    folder = zoo.cache() / name
-    if (folder / "config.json").exists():
-        return folder
-    folder.mkdir(parents=True, exist_ok=True)
-    config = json.loads((download(SMALL) / "config.json").read_text()) | LLAMAS[name]
-    config |= {"num_attention_heads": 32, "num_key_value_heads": 8}
-    config |= {"head_dim": config["hidden_size"] // 32}
-    header, end = {}, 0
-    for tensor, shape in llama_shapes(config).items():
-        start, end = end, end + 2 * math.prod(shape)
-        header[tensor] = {"dtype": "BF16", "shape": shape, "data_offsets": [start, end]}
-    text = json.dumps(header).encode().ljust(1 << 16)
-    numbers = narrow(np.random.default_rng(0).standard_normal(50_000_017, np.float32) / 50, "BF16")
-    with (folder / "model.safetensors").open("wb") as file:
-        file.write(len(text).to_bytes(8, "little") + text)
-        for done in range(0, end // 2, numbers.size):
-            numbers[: end // 2 - done].tofile(file)
-    for source in download(SMALL).glob("tokenizer*"):
-        (folder / source.name).write_bytes(source.read_bytes())
-    (folder / "config.json").write_text(json.dumps(config))
-    return folder
 
 
 def mop(folder: Path, *flags: str) -> Command:
@@ -112,10 +73,10 @@ def weight_formats(group: int) -> Iterator[tuple[str, list[str], str]]:
     yield "int4", ours, f"--weight-format int4 --ratio 1 --group-size {group}"
 
 
-def time_conversions(options: Options) -> Table:
-    header = ("Model", "Weights", "Mop", "cp", "optimum", "optimum / Mop", "RSS", "optimum's RSS")
-    table = Table("Converting a chat model", header)
-    for name in LLAMAS:
+def time_conversions(options: Options, *llamas: str) -> Table:
+    header = ("Model", "Weights", "Mop", "cp", "optimum", "optimum / Mop")
+    table = Table("Chat models", (*header, "Mop's memory", "optimum's"), note="optimum runs once.")
+    for name in llamas:
         folder = random_llama(name)
         for weights, ours, theirs in weight_formats(group=128):
             copy = Command(["cp", "--reflink=never", folder / "model.safetensors", "."])
@@ -123,6 +84,7 @@ def time_conversions(options: Options) -> Table:
             found = bench.interleave(commands, options.repeats if name == "llama-1b" else 1)
             # It takes a minute, and on the larger model more memory than most machines have.
             peer = bench.once(optimum(folder, theirs)) if name == "llama-1b" else None
+            table.measured[f"{name}, {weights}"] = found | ({"optimum": peer} if peer else {})
             table.add(
                 name,
                 weights,
@@ -195,6 +157,6 @@ def compare_int4() -> Table:
 
 
 def run(options: Options) -> Iterator[Table]:
-    yield time_conversions(options)
+    yield time_conversions(options, *LLAMAS)
     yield time_generation()
     yield compare_int4()

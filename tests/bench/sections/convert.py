@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from pathlib import Path
 from statistics import geometric_mean
 
 import bench
@@ -24,24 +23,21 @@ HEADER = ("Model", "Size", "Nodes", "Mop", "cp", "ovc", "Library", "Engine")
 RATIOS = ("ovc / Mop", "Engine / library")
 
 
-def line(model: Path, *, half: bool) -> list[str]:
-    steps = f"! parse ! middle ! back {'! compress' * half} ! irsink location=model.xml"
-    return ["filesrc", f"location={model}", *steps.split()]
-
-
 def compare(title: str, options: Options, *, half: bool) -> Table:
-    table = Table(title, (*HEADER, *RATIOS, "Mop RSS", "ovc RSS"))
+    table = Table(title, (*HEADER, *RATIOS, "Mop's memory", "ovc's"))
     ratios = defaultdict(list)
     for name, model in options.models(*MODELS):
         nodes = model.count_nodes()
+        line = model.line("compress ! " * half + "irsink location=model.xml")
         commands = {
-            "mop": bench.mop_convert(model.path, f"--compress_to_fp16={half}"),
+            "Mop": bench.mop_convert(model.path, f"--compress_to_fp16={half}"),
             "cp": model.copy(),
-            "library": bench.from_c(*line(model.path, half=half)),
+            "library": bench.from_c(*line),
             "engine": bench.engine(model.path, half=half),
             "ovc": bench.ovc(model.path, half=half),
         }
-        mop, cp, library, engine, ovc = bench.interleave(commands, options.repeats).values()
+        table.measured[name] = bench.interleave(commands, options.repeats)
+        mop, cp, library, engine, ovc = table.measured[name].values()
         ratios["ovc"].append(ovc.seconds / mop.seconds)
         ratios["the engine"].append(engine.seconds / library.seconds)
         table.add(
@@ -68,5 +64,5 @@ def compare(title: str, options: Options, *, half: bool) -> Table:
 
 
 def run(options: Options) -> Iterator[Table]:
-    yield compare("Conversion", options, half=False)
-    yield compare("Conversion with FP16 weights", options, half=True)
+    yield compare("ONNX", options, half=False)
+    yield compare("ONNX with FP16 weights", options, half=True)

@@ -1,4 +1,4 @@
-"""Every feature through every interface, ranked by how much of the budget it takes."""
+"""Every feature through every interface, ranked by how much longer than cp it takes."""
 
 import shlex
 from collections.abc import Iterator
@@ -8,8 +8,8 @@ import numpy as np
 import onnx
 
 import bench
-from bench import Command, Options, Table, megabytes, seconds
-from bench.models import BUDGET, Model, budget
+from bench import CALLERS, Command, Options, Table, megabytes, seconds, times
+from bench.models import Model
 
 MODELS = ("mobilevit-dynamo", "deeplab-v3", "swin", "vit-dynamo")
 PASSES = "middle ! back"
@@ -22,8 +22,6 @@ class Feature:
     """What follows the source, where {middle} is a tensor halfway through the model."""
     flags: str | None = None
     """The same for mop-convert, if it can do this."""
-    copies: int = 1
-    """How many models it reads or writes."""
 
 
 def compression(kind: str) -> Feature:
@@ -44,6 +42,9 @@ FEATURES = {
         "--mean_values=[1,2,3] --scale_values=[4,5,6] --reverse_input_channels --layout=nchw",
     ),
     **{kind: compression(kind) for kind in ("f16", "bf16", "int8", "int4")},
+    "onnxsink": Feature(
+        "parse ! middle ! onnxback ! onnxsink location=model.onnx", "--output_model=model.onnx"
+    ),
     **{
         sink: Feature(f"parse ! {PASSES} ! {sink} location=model.out")
         for sink in ("textsink", "dotsink", "summarysink")
@@ -51,26 +52,17 @@ FEATURES = {
     "tee to f32 and f16": Feature(
         f"parse ! {PASSES} ! tee name=t t. ! queue ! {TO_IR}"
         " t. ! queue ! compress type=f16 ! irsink location=half.xml",
-        copies=2,
     ),
 }
 
 
 def interfaces(model: Model, feature: Feature, blanks: dict[str, str]) -> dict[str, Command]:
     words = ["filesrc", f"location={model.path}", "!", *shlex.split(feature.line.format(**blanks))]
-    commands = {
-        "mop-launch": bench.mop_launch(*words),
-        "C": bench.from_c(*words),
-        "Python": bench.from_python(*words),
-    }
-    if feature.flags is not None:
-        flags = shlex.split(feature.flags.format(**blanks))
-        commands["mop-convert"] = bench.mop_convert(model.path, *flags)
-    return commands
+    flags = None if feature.flags is None else shlex.split(feature.flags.format(**blanks))
+    return bench.callers(model.path, words, flags)
 
 
 def fill_blanks(model: Model) -> dict[str, str]:
-
     nodes = onnx.load(model.path, load_external_data=False).graph.node
     products = [node for node in nodes if node.op_type in ("Conv", "MatMul", "Gemm")]
     shape = np.load(model.path.with_name("inputs.npz"))
@@ -81,20 +73,19 @@ def fill_blanks(model: Model) -> dict[str, str]:
 
 
 def run(options: Options) -> Iterator[Table]:
-    callers = ("mop-convert", "mop-launch", "C", "Python")
-    table = Table("Features", ("Feature", "Model", *callers, "Budget", "Worst / budget", "RSS"))
+    table = Table("Features", ("Feature", "Model", *CALLERS, "cp", "Slowest / cp", "Memory"))
     rows = []
     for name, model in options.models(*MODELS):
-        nodes, blanks = model.count_nodes(), fill_blanks(model)
+        blanks = fill_blanks(model)
         for title, feature in FEATURES.items():
             commands = interfaces(model, feature, blanks) | {"cp": model.copy()}
             measured = bench.interleave(commands, options.repeats)
-            allowed = budget(measured.pop("cp").seconds * feature.copies, nodes)
-            share = max(caller.seconds for caller in measured.values()) / allowed
-            cells = [seconds(measured[c].seconds) if c in measured else "-" for c in callers]
+            cp = measured.pop("cp").seconds
+            ratio = max(caller.seconds for caller in measured.values()) / cp
+            cells = [seconds(measured[c].seconds) if c in measured else "-" for c in CALLERS]
             memory = megabytes(measured["mop-launch"].peak_rss)
-            rows.append((share, (title, name, *cells, seconds(allowed), f"{share:.2f}", memory)))
+            rows.append((ratio, (title, name, *cells, seconds(cp), times(ratio), memory)))
     for _, row in sorted(rows, reverse=True):
         table.add(*row)
-    table.note = f"{BUDGET} C and Python are timed inside the process, with the import of Mop."
+    table.note = "The libraries are timed inside their process."
     yield table

@@ -1,11 +1,11 @@
 """Each format through each interface, beside cp and OpenVINO's engine or $MOP_OLD_MO."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import bench
-from bench import Command, Options, Table, megabytes, seconds, times
-from bench.models import BUDGET, WRITTEN, Model, budget
+from bench import CALLERS, Command, Options, Table, megabytes, seconds, times
+from bench.models import WRITTEN, Model
 
 KERAS = (
     "keras2-gru",
@@ -17,14 +17,17 @@ KERAS = (
 MODELS = (
     *(name + form for form in (".pb", ".saved", ".tflite") for name in KERAS),
     *(name for name in WRITTEN if name != "sample"),
-    *(name + form for form in (".xml", ".mop") for name in ("mobilevit", "swin")),
+    *(name + form for form in (".xml", ".mop", ".pt2") for name in ("mobilevit", "swin")),
+    *(name + form for form in (".json", ".paddle") for name in ("mobilenet_v2", "resnet18")),
+    "smollm2.hf",
+    "llama-1b.hf",
 )
-CALLERS = ("mop-convert", "mop-launch", "C", "Python")
-HEADER = ("Model", "Size", "Nodes", *CALLERS, "cp", "Budget", "RSS", "Peer", "Peer / Mop")
+# The engine does not read these.
+PEERLESS = (".mop", ".pt2", ".json", ".hf")
 
 
 def peer_of(name: str, model: Model) -> Command | None:
-    if model.path.suffix == ".mop":
+    if name.endswith(PEERLESS):
         return None
     if name not in WRITTEN:
         return bench.engine(model.path, half=False)
@@ -33,32 +36,31 @@ def peer_of(name: str, model: Model) -> Command | None:
     return None
 
 
-def run(options: Options) -> Iterator[Table]:
-    table = Table("Formats", HEADER)
+def compare(options: Options, callers: Sequence[str]) -> Table:
+    header = ("Model", "Size", "Nodes", *callers, "cp", "C / cp", "Peer", "Peer / C", "Memory")
+    table = Table("Formats", header)
     for name, model in options.models(*MODELS):
         nodes, peer = model.count_nodes(), peer_of(name, model)
-        words = ["filesrc", f"location={model.path}", "! parse", *model.properties]
-        words += ["! middle ! back ! irsink location=model.xml"]
-        commands = {
-            "mop-convert": bench.mop_convert(model.path, *model.flags),
-            "mop-launch": bench.mop_launch(*words),
-            "C": bench.from_c(*words),
-            "Python": bench.from_python(*words),
-            "cp": model.copy(),
-        }
+        every = bench.callers(model.path, model.line("irsink location=model.xml"), model.flags)
+        commands = {caller: every[caller] for caller in callers} | {"cp": model.copy()}
         measured = bench.interleave(commands | ({"peer": peer} if peer else {}), options.repeats)
-        mop, cp, other = measured["mop-convert"], measured["cp"], measured.get("peer")
-        allowed = budget(cp.seconds, nodes)
-        missed = any(measured[caller].seconds > allowed for caller in CALLERS)
+        library, cp, other = measured["C"], measured["cp"], measured.get("peer")
         table.add(
             name,
             megabytes(cp.written),
             f"{nodes:,}",
             *(seconds(measured[contestant].seconds) for contestant in commands),
-            seconds(allowed) + (" (missed)" if missed else ""),
-            megabytes(mop.peak_rss),
+            times(library.seconds / cp.seconds),
             seconds(other.seconds) if other else "-",
-            times(other.seconds / mop.seconds) if other else "-",
+            times(other.seconds / library.seconds) if other else "-",
+            megabytes(measured["mop-convert"].peak_rss),
         )
-    table.note = f"The peer is OpenVINO's engine, or for formats that it lacks, mo. {BUDGET}"
-    yield table
+    table.note = (
+        "The peer is OpenVINO's engine, or with MOP_OLD_MO the old mo for formats that only it reads."
+        " The libraries and the engine are timed inside their process."
+    )
+    return table
+
+
+def run(options: Options) -> Iterator[Table]:
+    yield compare(options, CALLERS)

@@ -7,7 +7,8 @@ from typing import Any
 
 import bench
 from bench import Options, Table, megabytes, seconds
-from bench.sections.chat import download, mop
+from bench.pretrained import download
+from bench.sections.chat import mop
 from harness.huggingface import tiny_llama, write_folder
 
 # As many as Gemma 3 has.

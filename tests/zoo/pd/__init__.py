@@ -33,3 +33,9 @@ recorded = Recording(
 def networks() -> Path:
     """A folder with two cases for each of NETWORKS."""
     return make("paddle-vision", PYTHONS, "zoo.pd.vision", *NETWORKS)
+
+
+def network(name: str, version: int) -> Path:
+    """The case of one of NETWORKS alone, from Paddle 3 or 2."""
+    case = f"{name}-{version}"
+    return make(f"paddle-{case}", [PYTHONS[version == 2]], "zoo.pd.vision", name) / case
