@@ -48,6 +48,8 @@ internal_dep = declare_dependency(
 
 libmop = shared_library('mop-' + api_version,
   link_whole: objects,
+  # The library's calls of its own functions then need no look-up when it is loaded.
+  link_args: cc.get_supported_link_arguments('-Wl,-Bsymbolic-functions'),
   dependencies: public_deps + private_deps,
   install: true,
   # A wheel holds no links.

@@ -68,7 +68,7 @@ solve_operands (MopMatch *m, const Goal *goal, gboolean swapped)
   const Goal *next = goal->next;
 
   for (guint i = term->n_operands; i-- > 0; next = &operands[i])
-    operands[i] = (Goal){ term->operands[i], mop_input (goal->value->node, i ^ swapped), next };
+    operands[i] = (Goal){ term + term->operands[i], mop_input (goal->value->node, i ^ swapped), next };
   return solve (m, next);
 }
 
@@ -133,7 +133,7 @@ solve (MopMatch *m, const Goal *goal)
 gboolean
 mop_match (MopMatch *m)
 {
-  memset (m->bound, 0, m->pattern->names->len * sizeof (MopValue *));
+  memset (m->bound, 0, m->pattern->n_names * sizeof (MopValue *));
   m->n_nodes = 0;
   m->reason = NULL;
   return solve (m, &(Goal){ m->pattern->root, &m->root->outputs[0], NULL });
@@ -142,11 +142,10 @@ mop_match (MopMatch *m)
 MopValue *
 mop_bound (const MopMatch *m, const char *name)
 {
-  guint slot;
-
-  return g_ptr_array_find_with_equal_func (m->pattern->names, name, g_str_equal, &slot)
-             ? m->bound[slot]
-             : NULL;
+  for (guint slot = 0; slot < m->pattern->n_names; slot++)
+    if (g_str_equal (m->pattern->names[slot], name))
+      return m->bound[slot];
+  return NULL;
 }
 
 MopNode *

@@ -1,11 +1,15 @@
-/* Compiles patterns. */
+/* Compiles patterns. Every process compiles hundreds, which for a small model is a good part of the
+ * whole run, so each takes only a few allocations. */
 #include "core/rewrite/pattern.h"
 
 typedef struct
 {
-  const char *at;
-  GPtrArray *terms, *names;
+  const char *text, *at;
+  char *words; /* a copy of the text, in which each word that is read gets its end */
   const char *fault;
+  guint n_terms, n_names;
+  MopTerm *terms;
+  const char **names;
 } Parser;
 
 static const struct
@@ -26,34 +30,35 @@ fail (Parser *p, const char *fault)
     p->fault = fault;
 }
 
-static gboolean
+static inline gboolean
 eat (Parser *p, const char *token)
 {
   while (!p->fault && g_ascii_isspace (*p->at))
     p->at++;
-  if (p->fault || !g_str_has_prefix (p->at, token))
+  if (p->fault || strncmp (p->at, token, strlen (token)) != 0)
     return FALSE;
   p->at += strlen (token);
   return TRUE;
 }
 
-static char *
+static const char *
 read_word (Parser *p)
 {
   eat (p, "");
 
-  const char *start = p->at;
+  const char *word = p->words + (p->at - p->text);
 
   while (g_ascii_isalnum (*p->at) || *p->at == '_')
     p->at++;
-  return g_strndup (start, p->at - start);
+  p->words[p->at - p->text] = '\0';
+  return word;
 }
 
 static void
 read_ops (Parser *p, MopOpSet *ops)
 {
   gboolean is_class = eat (p, "@");
-  g_autofree char *word = read_word (p);
+  const char *word = read_word (p);
   MopTraits traits = 0;
   MopOp op;
 
@@ -68,7 +73,7 @@ read_ops (Parser *p, MopOpSet *ops)
     fail (p, "an unknown op or trait");
 }
 
-static const MopTerm *read_term (Parser *p);
+static void read_term (Parser *p);
 
 static void
 read_op_term (Parser *p, MopTerm *term)
@@ -87,7 +92,10 @@ read_op_term (Parser *p, MopTerm *term)
     else if (term->open || term->n_operands == MOP_MAX_PATTERN_OPERANDS)
       fail (p, "too many operands");
     else
-      term->operands[term->n_operands++] = read_term (p);
+      {
+        term->operands[term->n_operands++] = p->terms + p->n_terms - term;
+        read_term (p);
+      }
   while (eat (p, ","));
   if (!eat (p, ")"))
     fail (p, "no ')'");
@@ -106,15 +114,16 @@ read_number (Parser *p, MopTerm *term)
   p->at = end;
 }
 
-static gint
+/* A term has one name at most, so there is room for it. */
+static gint8
 find_slot (Parser *p, const char *name)
 {
-  guint slot;
+  guint slot = 0;
 
-  if (g_ptr_array_find_with_equal_func (p->names, name, g_str_equal, &slot))
-    return (gint)slot;
-  g_ptr_array_add (p->names, g_strdup (name));
-  return (gint)p->names->len - 1;
+  for (p->names[p->n_names] = name; !g_str_equal (p->names[slot], name);)
+    slot++;
+  p->n_names += slot == p->n_names;
+  return (gint8)slot;
 }
 
 static void
@@ -127,7 +136,7 @@ read_into (Parser *p, MopTerm *term)
     read_number (p, term);
   else
     {
-      g_autofree char *word = read_word (p);
+      const char *word = read_word (p);
 
       if (g_str_equal (word, "const") || g_str_equal (word, "known"))
         term->kind = *word == 'c' ? MOP_TERM_CONST : MOP_TERM_KNOWN;
@@ -142,29 +151,28 @@ read_into (Parser *p, MopTerm *term)
     }
 }
 
-static const MopTerm *
+static void
 read_term (Parser *p)
 {
-  MopTerm *term = g_new0 (MopTerm, 1);
-
-  term->slot = -1;
-  g_ptr_array_add (p->terms, term);
-  if (p->terms->len > MOP_MAX_PATTERN_TERMS)
+  if (p->n_terms == MOP_MAX_PATTERN_TERMS)
     fail (p, "too many terms");
   else
-    read_into (p, term);
-  return term;
+    {
+      p->terms[p->n_terms] = (MopTerm){ .slot = -1 };
+      read_into (p, &p->terms[p->n_terms++]);
+    }
 }
 
 static MopPattern *
 compile (const char *text, GError **error)
 {
-  g_autoptr (GPtrArray) terms = g_ptr_array_new_with_free_func (g_free);
-  g_autoptr (GPtrArray) names = g_ptr_array_new_with_free_func (g_free);
-  Parser p = { text, terms, names };
-  const MopTerm *root = read_term (&p);
+  g_autofree char *words = g_strdup (text);
+  MopTerm terms[MOP_MAX_PATTERN_TERMS];
+  const char *names[MOP_MAX_PATTERN_TERMS];
+  Parser p = { text, text, words, .terms = terms, .names = names };
 
-  if (root->kind != MOP_TERM_OP)
+  read_term (&p);
+  if (terms->kind != MOP_TERM_OP)
     fail (&p, "no op at the top");
   if (eat (&p, "") && *p.at != '\0')
     fail (&p, "stray text");
@@ -174,8 +182,13 @@ compile (const char *text, GError **error)
                    p.fault, p.at - text + 1);
       return NULL;
     }
-  g_ptr_array_set_free_func (terms, NULL);
-  return g_memdup2 (&(MopPattern){ root, g_steal_pointer (&names) }, sizeof (MopPattern));
+
+  MopPattern *pattern = g_malloc (sizeof *pattern + p.n_terms * sizeof *terms);
+
+  *pattern = (MopPattern){ g_memdup2 (names, p.n_names * sizeof *names), p.n_names,
+                           g_steal_pointer (&words) };
+  memcpy (pattern->root, terms, p.n_terms * sizeof *terms);
+  return pattern;
 }
 
 const MopPattern *

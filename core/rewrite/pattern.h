@@ -16,26 +16,25 @@ typedef enum
   MOP_TERM_OP,
 } MopTermKind;
 
-typedef struct _MopTerm MopTerm;
-struct _MopTerm
+typedef struct
 {
-  MopTermKind kind;
-  gint slot; /* of its name, or -1 */
-
-  gdouble number;
-  gboolean rough;
-
   MopOpSet ops;
-  gboolean shared; /* may have users outside the match */
-  gboolean open;   /* may have more operands */
-  guint n_operands;
-  const MopTerm *operands[MOP_MAX_PATTERN_OPERANDS];
-};
+  gdouble number;
+  MopTermKind kind;
+  gint8 slot; /* of its name, or -1 */
+  guint8 rough;
+  guint8 shared; /* may have users outside the match */
+  guint8 open;   /* may have more operands */
+  guint8 n_operands;
+  guint8 operands[MOP_MAX_PATTERN_OPERANDS]; /* how many terms after this one each is */
+} MopTerm;
 
 typedef struct
 {
-  const MopTerm *root;
-  GPtrArray *names; /* by slot */
+  const char **names; /* by slot */
+  guint n_names;
+  char *words; /* which the names point into */
+  MopTerm root[]; /* and the other terms */
 } MopPattern;
 
 /* Compiles @text on first use; the result lasts as long as the process. */
