@@ -1,6 +1,8 @@
 /* How nodes join and leave a graph. */
 #include "core/graph/private.h"
 
+#define PREFETCH_DISTANCE 16
+
 G_STATIC_ASSERT (MOP_N_OPS <= G_MAXUINT8);
 
 MopNode *
@@ -162,6 +164,8 @@ mop_graph_next_node (const MopNode *previous, const MopNode *last)
     {
       MopNode *node = last->graph->nodes->pdata[id];
 
+      /* A walk over a large graph would wait for memory at each node. */
+      __builtin_prefetch (last->graph->nodes->pdata[MIN (id + PREFETCH_DISTANCE, last->id)]);
       if (!node->dead)
         return node;
     }

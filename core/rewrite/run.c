@@ -7,6 +7,7 @@
 /* Rules that make this many edits for each node are going round in circles. */
 #define MOST_EDITS_PER_NODE 200
 #define NODES_BETWEEN_CANCEL_CHECKS 1024
+#define PREFETCH_DISTANCE 64
 
 struct _MopPassRun
 {
@@ -96,6 +97,31 @@ enqueue_from (Rewriter *r, guint first_id)
     enqueue (r, nodes.at[id]);
 }
 
+/* Matching a graph that is larger than the cache is mostly waiting for memory. So a root is asked
+ * for well ahead of its turn, and its operands once it has arrived. */
+static void
+prefetch (const Rewriter *r, guint id)
+{
+  const MopGraph *graph = r->b->graph;
+  guint far = id + PREFETCH_DISTANCE, near = id + PREFETCH_DISTANCE / 2;
+
+  if (far >= r->end)
+    return;
+  if (mop_op_set_has (&r->run->roots, graph->ops->data[far]))
+    for (gsize at = 0; at < sizeof (MopNode) + sizeof (MopValue) + 2 * sizeof (MopUse); at += 64)
+      __builtin_prefetch ((char *)graph->nodes->pdata[far] + at);
+  if (!mop_op_set_has (&r->run->roots, graph->ops->data[near]))
+    return;
+
+  const MopNode *root = graph->nodes->pdata[near];
+
+  for (guint i = 0; i < MIN (root->n_inputs, 2); i++)
+    {
+      __builtin_prefetch (root->inputs[i].value);
+      __builtin_prefetch ((char *)root->inputs[i].value - sizeof (MopNode));
+    }
+}
+
 static MopNode *
 dequeue (Rewriter *r)
 {
@@ -110,6 +136,7 @@ dequeue (Rewriter *r)
     {
       guint id = r->unseen++;
 
+      prefetch (r, id);
       if (mop_op_set_has (&r->run->roots, r->b->graph->ops->data[id]))
         return r->b->graph->nodes->pdata[id];
     }
