@@ -8,12 +8,17 @@
 #define MAX_GAP 2048
 /* Halving stops short of leaving fewer bytes than this together in the result. */
 #define MIN_WRITE_SIZE 128
+/* A short run of a scattered source takes a system call for each element, which is as slow as
+ * reading some hundreds in a long run. So such a source is read through, gaps and all. */
+#define THROUGH_LENGTH ((gint64)1 << 20)
+#define MAX_READ_PER_WANTED 256
 
 typedef struct
 {
   MopTensor *source;
   gint64 size; /* of an element */
   MopBox *box;
+  gboolean reads_through;
   guint8 order[MOP_MAX_BOX_AXES]; /* the axes by their stride in the source, smallest first */
 
   /* How the present piece is read. */
@@ -58,7 +63,7 @@ plan (Reader *self)
       MopBoxAxis axis = self->box->axes[self->order[i]];
       gint64 stride = ABS (axis.from), staged = stride;
 
-      if (axis.size == 1 || (self->runs.n == 0 && stride - gap <= total))
+      if (axis.size == 1 || self->reads_through || (self->runs.n == 0 && stride - gap <= total))
         total += (axis.size - 1) * stride;
       else
         {
@@ -106,7 +111,7 @@ choose_axis (Reader *self)
 
       if (axis->size == 1 || axis->from == 0)
         continue;
-      if (axis->size * axis->to * self->size > MIN_WRITE_SIZE)
+      if (self->reads_through || axis->size * axis->to * self->size > MIN_WRITE_SIZE)
         return axis;
       fallback = fallback ? fallback : axis;
     }
@@ -119,7 +124,7 @@ read_piece (Reader *self, gint64 offset, guint8 *to, GError **error)
 {
   gint64 total = plan (self);
 
-  if (total > SCRATCH_SIZE / self->size)
+  if (total > (self->reads_through ? THROUGH_LENGTH : SCRATCH_SIZE / self->size))
     {
       MopBoxAxis *axis = choose_axis (self), whole = *axis;
       gint64 half = whole.size > 32 ? (whole.size / 2 + 15) & ~15 : whole.size / 2;
@@ -149,6 +154,15 @@ read_piece (Reader *self, gint64 offset, guint8 *to, GError **error)
   return TRUE;
 }
 
+static gboolean
+is_best_read_through (const MopBox *box, const MopLazy *source)
+{
+  gint64 wanted, span = mop_box_get_span (box, &wanted);
+
+  return source->scattered && !source->skips && wanted < span
+         && span / wanted <= MAX_READ_PER_WANTED;
+}
+
 gboolean
 mop_box_read (MopBox *box, MopTensor *source, gint64 offset, guint8 *to, GError **error)
 {
@@ -161,10 +175,12 @@ mop_box_read (MopBox *box, MopTensor *source, gint64 offset, guint8 *to, GError 
       mop_box_copy (box, size, data + offset * size, to);
       return TRUE;
     }
-  if (mop_box_has_long_rows (box, size))
-    return read_runs (source, box->axes, box->n - 1, offset, last->size, to, error);
 
   Reader self;
+  self.reads_through = is_best_read_through (box, MOP_LAZY (source));
+  if (!self.reads_through && mop_box_has_long_rows (box, size))
+    return read_runs (source, box->axes, box->n - 1, offset, last->size, to, error);
+
   self.source = source;
   self.size = size;
   self.box = box;

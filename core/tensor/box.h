@@ -28,6 +28,21 @@ mop_box_has_long_rows (const MopBox *self, gint64 size)
   return last->from == 1 && (self->n == 1 || last->size * size >= 4096);
 }
 
+/* How many elements of the source it reaches across, and how many of those it takes. */
+static inline gint64
+mop_box_get_span (const MopBox *self, gint64 *distinct)
+{
+  gint64 span = 1;
+
+  *distinct = 1;
+  for (guint i = 0; i < self->n; i++)
+    {
+      *distinct *= self->axes[i].from != 0 ? self->axes[i].size : 1;
+      span += (self->axes[i].size - 1) * ABS (self->axes[i].from);
+    }
+  return span;
+}
+
 /* A position among some axes. It starts as all zeros. */
 typedef struct
 {

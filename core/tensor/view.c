@@ -193,13 +193,8 @@ coalesce (MopBox *box)
 static gboolean
 has_gaps (const MopBox *box)
 {
-  gint64 distinct = 1, span = 1;
+  gint64 distinct, span = mop_box_get_span (box, &distinct);
 
-  for (guint i = 0; i < box->n; i++)
-    {
-      distinct *= box->axes[i].from != 0 ? box->axes[i].size : 1;
-      span += (box->axes[i].size - 1) * ABS (box->axes[i].from);
-    }
   return distinct < span;
 }
 
@@ -231,7 +226,8 @@ view_new (MopTensor *base, gint64 offset, MopBox *box, MopInts shape)
 
   if (permutes && MOP_LAZY (base)->scattered)
     self->lazy.cost *= RESCATTER_COST;
-  if (!mop_lazy_peek (base) && !mop_box_has_long_rows (box, self->lazy.size))
+  if (!mop_lazy_peek (base)
+      && (MOP_LAZY (base)->scattered || !mop_box_has_long_rows (box, self->lazy.size)))
     {
       self->lazy.scattered |= permutes;
       self->lazy.skips |= has_gaps (box);

@@ -8,10 +8,10 @@ from html import escape
 
 from bench.table import seconds
 
-INK, OURS, THEIRS = "#767d87", "#2f81f7", "#8c959f"
+INK, OURS, THEIRS = "#7a828c", "#2f81f7", "#8c959f"
 COLUMNS, WIDTH, ROW = 2, 380, 22
 # The widths of a row's parts.
-NAME, BAR = 118, 180
+NAME, BAR = 126, 176
 
 Panel = Mapping[str, float]
 """The seconds that each contestant takes. The first is Mop."""

@@ -345,6 +345,44 @@ test_views_cancel (void)
   g_assert_true (unordered == x);
 }
 
+static gboolean
+count_up (gpointer n_reads, gint64 first, gint64 count, gpointer out, GError **error)
+{
+  ++*(guint *)n_reads;
+  for (gint64 i = 0; i < count; i++)
+    ((guint32 *)out)[i] = first + i;
+  return TRUE;
+}
+
+/* Arithmetic keeps the two views apart, and the outer one must not ask the inner for scraps. */
+static void
+test_view_of_scattered (void)
+{
+  enum
+  {
+    SIDE = 2048,
+    N_ROWS = 100,
+  };
+  guint n_reads = 0;
+  g_autoptr (MopTensor) x =
+      mop_tensor_new_computed (MOP_U32, MOP_INTS (SIDE, SIDE), count_up, &n_reads, NULL);
+  g_autoptr (MopTensor) one = mop_tensor_new (MOP_U32, MOP_NO_INTS, &(guint32){ 1 });
+  g_autoptr (MopTensor) turned = mop_tensor_transpose (x, MOP_INTS (1, 0));
+  g_autoptr (MopTensor) less =
+      mop_tensor_map (subtract_guint32, (MopTensor *[]){ turned, one }, 2, x->shape);
+  g_autoptr (MopTensor) back = mop_tensor_transpose (less, MOP_INTS (1, 0));
+  g_autoptr (MopTensor) half = mop_tensor_slice (less, 1, 0, 1, SIDE / 2);
+  g_autofree guint32 *got = g_new (guint32, N_ROWS * SIDE);
+
+  g_assert_true (mop_tensor_read (back, SIDE, N_ROWS * SIDE, got, NULL));
+  for (guint i = 0; i < N_ROWS * SIDE; i++)
+    g_assert_cmpuint (got[i], ==, SIDE + i - 1);
+  g_assert_true (mop_tensor_read (half, 1, N_ROWS * SIDE, got, NULL));
+  for (guint i = 1; i <= N_ROWS * SIDE; i++)
+    g_assert_cmpuint (got[i - 1], ==, i % (SIDE / 2) * SIDE + i / (SIDE / 2) - 1);
+  g_assert_cmpuint (n_reads, <, N_ROWS * SIDE / 4);
+}
+
 static void
 test_long_chain (void)
 {
@@ -440,6 +478,7 @@ main (int argc, char **argv)
   g_test_add_func ("/tensor/large-expressions", test_large_expressions);
   g_test_add_func ("/tensor/weight-layouts", test_weight_layouts);
   g_test_add_func ("/tensor/views-cancel", test_views_cancel);
+  g_test_add_func ("/tensor/view-of-scattered", test_view_of_scattered);
   g_test_add_func ("/tensor/long-chain", test_long_chain);
   g_test_add_func ("/tensor/too-costly", test_too_costly);
   g_test_add_func ("/tensor/packing", test_packing);

@@ -45,6 +45,9 @@ replace_all (GString *token, const char *from, const char *to)
 {
   const char *found;
 
+  /* Few tokens have the last byte of @from, and for short texts memchr() is many times as fast. */
+  if (*from && !memchr (token->str, from[strlen (from) - 1], token->len))
+    return;
   for (gsize at = 0; (found = memmem (token->str + at, token->len - at, from, strlen (from)));
        at += strlen (to))
     {

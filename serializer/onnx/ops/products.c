@@ -47,7 +47,9 @@ add_gemm (MopOnnxNet *net, const MopNode *product, MopOnnxValue *addend)
   const MopMatMulAttrs *attrs = product->attrs;
   const MopValue *weights = mop_input (product, 1);
   MopOnnxValue *w = mop_onnx_value (net, weights);
-  gboolean swaps = w->constant && mop_tensor_is_scattered (w->constant) && weights->n_uses == 1;
+  g_autoptr (MopTensor) turned = mop_tensor_transpose (w->constant, MOP_INTS (1, 0));
+  gboolean swaps = turned && weights->n_uses == 1 && mop_tensor_is_scattered (w->constant)
+                   && !mop_tensor_is_scattered (turned);
   MopOnnxValue *y =
       MOP_ONNX (net, "Gemm", mop_onnx_value (net, mop_input (product, 0)),
                 swaps ? mop_onnx_transpose (net, w, MOP_INTS (1, 0), FALSE) : w, addend);
