@@ -68,7 +68,8 @@ solve_operands (MopMatch *m, const Goal *goal, gboolean swapped)
   const Goal *next = goal->next;
 
   for (guint i = term->n_operands; i-- > 0; next = &operands[i])
-    operands[i] = (Goal){ term + term->operands[i], mop_input (goal->value->node, i ^ swapped), next };
+    operands[i] =
+        (Goal){ term + term->operands[i], mop_input (goal->value->node, i ^ swapped), next };
   return solve (m, next);
 }
 

@@ -33,7 +33,7 @@ typedef struct
 {
   const char **names; /* by slot */
   guint n_names;
-  char *words; /* which the names point into */
+  char *words;    /* which the names point into */
   MopTerm root[]; /* and the other terms */
 } MopPattern;
 

@@ -27,7 +27,9 @@ def main() -> None:
     parser.add_argument("--models", metavar="A,B", help="these of the zoo, not a section's own")
     parser.add_argument("--graphs", metavar="A,B", help="these, or all, for the section growth")
     parser.add_argument("--repeats", type=int, default=5, metavar="N", help="(default: 5)")
-    parser.add_argument("--chart", type=Path, metavar="FILE", help="for the overview to draw, as SVG")
+    parser.add_argument(
+        "--chart", type=Path, metavar="FILE", help="for the overview to draw, as SVG"
+    )
     arguments = parser.parse_args()
 
     models = arguments.models.split(",") if arguments.models else []

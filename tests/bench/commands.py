@@ -58,7 +58,11 @@ def mop_convert(model: Path, *flags: str) -> Command:
 
 def callers(model: Path, line: Sequence[str], flags: Sequence[str] | None) -> dict[str, Command]:
     """One job by each of CALLERS that can do it: some take a launch line, and some flags."""
-    commands = {"mop-launch": mop_launch(*line), "C": from_c(*line), "PyGObject": from_python(*line)}
+    commands = {
+        "mop-launch": mop_launch(*line),
+        "C": from_c(*line),
+        "PyGObject": from_python(*line),
+    }
     if flags is not None:
         commands["mop-convert"] = mop_convert(model, *flags)
         commands["pip package"] = from_package(model, *flags)

@@ -56,7 +56,7 @@ def compare(options: Options, callers: Sequence[str]) -> Table:
             megabytes(measured["mop-convert"].peak_rss),
         )
     table.note = (
-        "The peer is OpenVINO's engine, or with MOP_OLD_MO the old mo for formats that only it reads."
+        "The peer is OpenVINO's engine, or with MOP_OLD_MO mo for formats that only it reads."
         " The libraries and the engine are timed inside their process."
     )
     return table
