@@ -275,6 +275,30 @@ def test_an_efficientdet_keeps_the_detections_that_it_chooses():
     np.testing.assert_allclose(rows[0, 0, :3], expected, atol=1e-6)
 
 
+@pytest.mark.parametrize(("brightness", "count"), [(1, 2), (0.5, 1), (0, 0)])
+def test_an_older_efficientdet_gives_only_the_rows_that_it_finds(brightness, count):
+    found = np.float32([[[0, 0, 0, 5, 5, 0.9, 1], [0, 5, 5, 10, 10, 0.6, 1]]])
+    model = graph(
+        """(float[1,10,10,3] image_arrays) => (detections) {
+            mean = ReduceMean<keepdims=0>(image_arrays)  concat = Mul(odds, mean)
+            by_class = Transpose<perm=[0,2,1]>(concat)
+            chosen = NonMaxSuppression(boxes, by_class, most, least, least)
+            places = Gather<axis=1>(chosen, last)  detections = Gather<axis=1>(found, places)
+        }""",
+        found=found,
+        boxes=found[..., 1:5],
+        odds=found[..., 5:6],
+        most=[4],
+        least=np.float32([0.4]),
+        last=2,
+    )
+    ir = convert(scoped(model), "--transformations_config", "automl_efficientdet.json")
+    image = np.full((1, 10, 10, 3), brightness, np.float32)
+    rows = ir.infer({"image_arrays": image})["detections"][0, 0]
+    assert (len(rows), rows[count, 0]) == (4, -1)
+    np.testing.assert_allclose(rows[:count, 2], found[0, :count, 5])
+
+
 def test_the_ssd_toolbox_has_its_settings_in_the_config(tmp_path):
     corners = [0, 0, 0.4, 0.4, 0, 0, 0.4, 0.5, 0.5, 0.5, 0.9, 0.9]
     model = graph(
