@@ -3,9 +3,12 @@
 Importing this package is cheap: PyTorch is loaded only by the process that makes a case.
 """
 
+import fcntl
 import os
 import subprocess
 import sys
+import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
@@ -65,6 +68,25 @@ def cache() -> Path:
     if chosen := os.environ.get("MOP_CACHE"):
         return Path(chosen)
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "mop"
+
+
+def cached(name: str, make: Callable[[Path], object]) -> Path:
+    """The folder `name` of the cache. If it is missing, one process has `make` fill it."""
+    path = cache() / name
+    if path.exists():
+        return path
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.with_name(f".{path.name}.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not path.exists():
+            # Renamed when whole, so that an interrupted export never looks like a case.
+            with tempfile.TemporaryDirectory(dir=path.parent, prefix=".") as scratch:
+                staged = Path(scratch) / path.name
+                staged.mkdir()
+                make(staged)
+                staged.rename(path)
+        Path(lock.name).unlink(missing_ok=True)
+    return path
 
 
 def folder(name: str) -> Path:

@@ -1,7 +1,7 @@
 """Makes the named cases, or all of them: python -m zoo [NAME...]"""
 
 import argparse
-import tempfile
+from functools import partial
 from pathlib import Path
 
 import zoo
@@ -28,17 +28,8 @@ def main() -> None:
     if unknown := set(names) - set(zoo.NAMES + zoo.PROGRAMS):
         parser.error(f"no such model: {', '.join(sorted(unknown))}")
 
-    zoo.cache().mkdir(parents=True, exist_ok=True)
     for name in names:
-        target = zoo.cache() / name
-        if not target.exists():
-            # Renamed when whole, so that an interrupted export never looks like a case.
-            with tempfile.TemporaryDirectory(dir=zoo.cache(), prefix=".") as scratch:
-                staged = Path(scratch) / name
-                staged.mkdir()
-                make(name, staged)
-                staged.rename(target)
-        print(target, flush=True)
+        print(zoo.cached(name, partial(make, name)), flush=True)
 
 
 if __name__ == "__main__":

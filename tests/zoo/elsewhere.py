@@ -4,7 +4,6 @@ import os
 import subprocess
 import sys
 import tarfile
-import tempfile
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path, PurePosixPath
@@ -15,17 +14,13 @@ import zoo
 def make(name: str, pythons: list[str], module: str, *args: str) -> Path:
     """The folder `name` of the cache, which `module` fills under each of the interpreters that the
     environment variables `pythons` name. One that is not set stands for this interpreter."""
-    path = zoo.cache() / name
-    if not path.exists():
-        zoo.cache().mkdir(parents=True, exist_ok=True)
-        # Renamed when whole, so that an interrupted export never looks like a case.
-        with tempfile.TemporaryDirectory(dir=zoo.cache(), prefix=".") as scratch:
-            staged = Path(scratch) / name
-            for python in pythons:
-                command = [os.environ.get(python, sys.executable), "-m", module, str(staged), *args]
-                subprocess.run(command, cwd=Path(__file__).parents[1], check=True)
-            staged.rename(path)
-    return path
+
+    def fill(folder: Path) -> None:
+        for python in pythons:
+            command = [os.environ.get(python, sys.executable), "-m", module, str(folder), *args]
+            subprocess.run(command, cwd=Path(__file__).parents[1], check=True)
+
+    return zoo.cached(name, fill)
 
 
 @dataclass

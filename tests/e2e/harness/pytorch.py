@@ -31,18 +31,17 @@ def export(
 ) -> dict[bool, Path]:
     """The archive without and with run_decompositions(), kept for as long as `key` is the same."""
     digest = hashlib.sha1(f"{key} {dynamic} {torch.__version__}".encode()).hexdigest()[:16]
-    paths = {form: zoo.cache() / "pt2" / f"{digest}-{form:d}.pt2" for form in (False, True)}
-    if not paths[True].exists():
-        paths[True].parent.mkdir(parents=True, exist_ok=True)
+
+    def fill(folder: Path) -> None:
         with warnings.catch_warnings(record=True):
             program = torch.export.export(
                 module, tuple(x.clone() for x in inputs), dynamic_shapes=dynamic
             )
-            torch.export.save(program, paths[False])
-            unfinished = paths[True].with_suffix(".part.pt2")
-            torch.export.save(program.run_decompositions(), unfinished)
-        unfinished.rename(paths[True])
-    return paths
+            torch.export.save(program, folder / "plain.pt2")
+            torch.export.save(program.run_decompositions(), folder / "decomposed.pt2")
+
+    folder = zoo.cached(f"pt2/{digest}", fill)
+    return {False: folder / "plain.pt2", True: folder / "decomposed.pt2"}
 
 
 def as_arrays(results: Any) -> list[np.ndarray]:
