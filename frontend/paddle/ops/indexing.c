@@ -29,6 +29,9 @@ translate_put_along_axis (MopBuilder *b, MopCall *call)
   guint choice = mop_get_choice (call, "reduce", "assign add mul multiply amin amax mean", 0);
   MopValue *x = mop_arg (call, 0), *indices = mop_arg (call, 1);
 
+  if (reductions[choice] == MOP_SCATTER_MEAN && !mop_dtype_is_float (x->dtype)
+      && mop_paddle_is_fluid (call))
+    return mop_refuse (b, "Paddle 2 and Paddle 3 round this mean of integers in different ways");
   return mop_lower_scatter (b, x, indices, mop_crop_to_indices (b, mop_arg (call, 2), indices, -1),
                             mop_index (b, mop_need_int (call, "axis")),
                             (MopScatterElementsUpdateAttrs){

@@ -118,8 +118,8 @@ average_with_padding (MopBuilder *b, MopValue *x, MopPoolSpec spec)
 {
   MopWindow *w = &spec.window;
   guint n = spec.kernel.n, first = w->channels_last ? 1 : 2;
-  gint64 before[MOP_MAX_SPATIAL + 2] = { 0 }, after[MOP_MAX_SPATIAL + 2] = { 0 },
-                                  rest[MOP_MAX_SPATIAL];
+  gint64 before[MOP_MAX_SPATIAL + 2] = { 0 }, after[MOP_MAX_SPATIAL + 2] = { 0 };
+  gint64 rest[MOP_MAX_SPATIAL];
 
   if (!mop_window_complete_list (b, "kernel sizes", &spec.kernel, (gint)n, 1))
     return x;
