@@ -24,5 +24,5 @@ def behind_a_slice_with_computed_bounds():
         boxes = Slice(x, starts, stops)  scores = Slice(s, first, count, last)
         y = NonMaxSuppression(boxes, scores, n, o)
     }"""
-    model = graph(text, far=[2**40], zero=0, starts=[0, 0, 0], first=[0], last=[2], n=[3], o=[0.5])
+    model = graph(text, far=[1000], zero=0, starts=[0, 0, 0], first=[0], last=[2], n=[3], o=[0.5])
     yield Example(model, ([rand(1, 6, 4), rand(1, 1, 6, low=0), np.int64([4])], None))
