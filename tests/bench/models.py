@@ -91,6 +91,7 @@ FORMS: dict[str, Callable[[str, Path], Model]] = {
 NAMES = (
     *WRITTEN,
     *(name + form for name in zoo.NAMES for form in ("", ".xml", ".mop")),
+    *zoo.INEXACT,
     *(name + form for name in zoo.tf.NAMES for form in (".pb", ".saved", ".tflite")),
     *(name + ".pt2" for name in zoo.EXPORTED + zoo.SMALL),
     *(name + form for name in zoo.pd.NETWORKS for form in (".json", ".paddle")),

@@ -54,13 +54,12 @@ SMALL = (
     "deit",
     "yolo",
 )
-# torch.export fails on these.
-TRACED = ("longformer",)
 PUBLISHED = ("minilm", "piper")
 STRESS = ("llama-80-layers", "external-4gb")
-NAMES = (*(n + how for n in EXPORTED + SMALL for how in ("", DYNAMO)), *TRACED, *PUBLISHED, *STRESS)
-# These are programs that torch.export saved, not ONNX.
-PROGRAMS = tuple(name + PROGRAM for name in EXPORTED + SMALL)
+NAMES = (*(n + how for n in EXPORTED + SMALL for how in ("", DYNAMO)), *PUBLISHED, *STRESS)
+# For benchmarks only: a model whose ONNX export is inexact, and programs that torch.export saved.
+INEXACT = ("longformer",)
+TIMED = (*INEXACT, *(name + PROGRAM for name in EXPORTED + SMALL))
 
 
 def cache() -> Path:
@@ -91,7 +90,7 @@ def cached(name: str, make: Callable[[Path], object]) -> Path:
 
 def folder(name: str) -> Path:
     """The case folder of the model called `name`, made now if the cache lacks it."""
-    if name not in NAMES + PROGRAMS:
+    if name not in NAMES + TIMED:
         raise ValueError(f"the zoo has no model '{name}'; it has {', '.join(NAMES)}")
     path = cache() / name
     if not path.exists():

@@ -25,7 +25,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m zoo", description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(zoo.NAMES))
     names = parser.parse_args().names or zoo.NAMES
-    if unknown := set(names) - set(zoo.NAMES + zoo.PROGRAMS):
+    if unknown := set(names) - set(zoo.NAMES + zoo.TIMED):
         parser.error(f"no such model: {', '.join(sorted(unknown))}")
 
     for name in names:
