@@ -1,5 +1,5 @@
-/* A scale, shift or Pad can only fold into the layer that it touches. Where a Transpose has to stay
- * between the two, the step changes sides. */
+/* A scale, shift or Pad can only fold into the layer that it touches. Where a Transpose or a
+ * Reshape stands between the two, the step changes sides. */
 
 #include "core/rewrite/movement.h"
 #include "elements/middle/common/affine.h"
@@ -73,13 +73,22 @@ move_down (MopBuilder *b, const MopMatch *m)
   return mop_rebuild_with_input (b, mop_root (m), 0, x);
 }
 
+/* The layer that computes @x, with one step after it at most; or NULL. */
+static const MopNode *
+find_layer (const MopValue *x)
+{
+  const MopValue *inner = mop_is_layer (x->node) ? x : under_step (x);
+
+  return inner && mop_is_layer (inner->node) ? inner->node : NULL;
+}
+
 static MopValue *
 move_up (MopBuilder *b, const MopMatch *m)
 {
-  MopValue *t = mop_bound (m, "t"), *x = mop_bound (m, "x"), *biased = under_step (x);
+  MopValue *t = mop_bound (m, "t"), *x = mop_bound (m, "x");
   MopOrder order;
 
-  if (!mop_is_layer (x->node) && (biased == NULL || !mop_is_layer (biased->node)))
+  if (find_layer (x) == NULL)
     return NULL;
   if (x->n_uses > 1 || !mop_get_order (t->node, &order)
       || mop_rank (mop_root (m)->outputs) != mop_rank (t))
@@ -88,11 +97,31 @@ move_up (MopBuilder *b, const MopMatch *m)
                       MOP_ORDER_INTS (order));
 }
 
+/* PyTorch's batch normalization takes tokens only as the rows of one matrix. */
+static MopValue *
+move_up_to_tokens (MopBuilder *b, const MopMatch *m)
+{
+  MopValue *rows = mop_bound (m, "rows"), *x = mop_bound (m, "x"), *k = mop_bound (m, "k");
+  const MopNode *layer = find_layer (x);
+
+  if (layer == NULL || layer->op != MOP_OP_FullyConnected || mop_layer_why_keep_weights (layer))
+    return NULL;
+  if (x->n_uses > 1 || mop_rank (k) > mop_rank (rows) || mop_size_of (k, -1) != k->tensor->count
+      || !mop_dim_same (mop_dim_of (rows, -1), mop_dim_of (x, -1))
+      || !mop_dim_same (mop_dim_of (k, -1), mop_dim_of (x, -1)))
+    return mop_decline (m, "the layer has other users, or the op is not one number per output");
+  x = mop_build (b, mop_root (m)->op, (MopValue *[]){ x, mop_as_vector (b, k) }, 2, NULL);
+  return mop_rebuild_with_input (b, rows->node, 0, x);
+}
+
 #define TRANSPOSED "t:Transpose(x, _)"
+#define RESHAPED "rows:Reshape(x, _)"
 
 MOP_DEFINE_PASS (steps_to_layers, "steps-to-layers",
-                 "Move scales, shifts and Pads past a Transpose, to the layer beyond it",
+                 "Move scales, shifts and Pads past a Transpose or Reshape, to the layer beyond it",
                  .run_after = MOP_PASSES ("sink-transposes"), .run_before = MOP_PASSES ("fold-pad"),
                  MOP_RULES ({ "Convolution|GroupConvolution(" TRANSPOSED ", _)", move_down },
                             { MOP_SCALED (TRANSPOSED, "k"), move_up },
-                            { MOP_SHIFTED (TRANSPOSED, "k"), move_up }));
+                            { MOP_SHIFTED (TRANSPOSED, "k"), move_up },
+                            { MOP_SCALED (RESHAPED, "k"), move_up_to_tokens },
+                            { MOP_SHIFTED (RESHAPED, "k"), move_up_to_tokens }));
