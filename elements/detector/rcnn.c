@@ -1,7 +1,7 @@
 /* Faster R-CNN, Mask R-CNN and R-FCN of the Object Detection API.
  *
- * The graph keeps its first stage, as the runtime's Proposal layer picks other boxes than
- * TensorFlow does. What is replaced is the second suppression, which has a copy of itself for each
+ * The graph keeps its first stage, which is right for any anchors and clipping, and about as fast
+ * as a Proposal layer. What is replaced is the second suppression, which is repeated for each
  * class.
  */
 #include "elements/detector/detector.h"
@@ -121,9 +121,9 @@ suppress (MopBuilder *b, const Stage *stage, MopValue *window, const MopSuppress
                        : mop_pad (b, boxes, MOP_VECTOR (b, 0, 0, 1, 0), MOP_VECTOR (b, 0, 0, 0, 0),
                                   NULL, MOP_PAD_CONSTANT);
 
-  /* What the old suppression assumed of its sizes would keep it alive. */
   MopValue *rows = mop_detect (b, boxes, scores, how);
 
+  /* What the old suppression assumed of its sizes would keep it alive. */
   MOP_FOREACH_NODE (node, mop_builder_get_graph (b))
     if (node->op == MOP_OP_Assume && mop_node_is_in_scope (node, stage->scope))
       mop_remove (b, node);
