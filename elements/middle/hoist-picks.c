@@ -86,7 +86,7 @@ can_narrow (const Pick *pick, const MopNode *node)
       || (mop_node_has (node, MOP_REDUCES) && MOP_ATTRS (node, Reduce)->keep_dims))
     return spans_other_axes (pick, node);
   if (node->op == MOP_OP_FullyConnected)
-    return pick->axis != -1;
+    return pick->axis != -1 && (node->n_inputs < 3 || mop_rank (mop_input (node, 2)) <= 1);
   return mop_node_has (node, MOP_ELEMENTWISE) && node->op != MOP_OP_PRelu;
 }
 
