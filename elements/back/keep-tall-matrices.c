@@ -1,6 +1,6 @@
 /* Transposing a matrix of very many rows in flat memory takes a read for every few numbers, and
- * several times as long as copying it. The runtime loads it as fast either way round, so such a
- * matrix is written as the source stores it. */
+ * several times as long as copying it. So such a matrix is written as the source stores it. The
+ * runtime runs it as fast, but loads it 4 to 13% more slowly, so other matrices are transposed. */
 #include "core/rewrite/pass.h"
 
 #define MAX_ROWS 8192
