@@ -76,10 +76,12 @@ def convert(command: Command, folder: Path) -> Path:
     return folder / "model.xml"
 
 
-def take_turns(jobs: Sequence[Callable[[], object]], repeats: int) -> list[float]:
-    """The median processor time of each job, over rounds that take at least half a second."""
+def take_turns(
+    jobs: Sequence[Callable[[], object]], repeats: int, least: float = 0.5
+) -> list[float]:
+    """The median processor time of each job, over rounds that take at least `least` seconds."""
     rounds: list[list[float]] = []
-    while len(rounds) <= repeats or sum(map(sum, rounds[1:])) < 0.5:
+    while len(rounds) <= repeats or sum(map(sum, rounds[1:])) < least:
         rounds.append([])
         for job in jobs:
             start = time.process_time()
