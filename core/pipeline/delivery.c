@@ -203,8 +203,11 @@ mop_sink_open_output (MopSink *self, MopGraph *graph, const char *path, MopRecog
 {
   g_return_val_if_fail (find_delivery (self) != NULL, NULL);
 
-  return open_output (find_delivery (self), graph,
-                      &(Claim){ path, kind_of (self), recognize, data }, error);
+  /* A tokenizer goes when the side files of its model do. */
+  const char *kind =
+      mop_graph_get_part_kind (graph) == MOP_PART_KIND_AUXILIARY ? SIDE_FILE : kind_of (self);
+
+  return open_output (find_delivery (self), graph, &(Claim){ path, kind, recognize, data }, error);
 }
 
 static gboolean

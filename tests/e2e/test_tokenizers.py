@@ -196,6 +196,16 @@ def test_refusals(changes, message):
     assert "--no_tokenizer" in said
 
 
+@pytest.mark.parametrize("is_another", [False, True])
+def test_a_tokenizer_stays_only_with_its_model(tmp_path, is_another):
+    first = folder_with()
+    second = write_folder(*tiny_llama(rope_theta=200)) if is_another else first
+    run("mop-convert", first, "-o", tmp_path)
+    run("mop-convert", second, "--no_tokenizer", "-o", tmp_path)
+    assert len(list(tmp_path.glob("openvino_*tokenizer.*"))) == (0 if is_another else 4)
+    assert len(list(tmp_path.glob("openvino_model.*"))) == 2
+
+
 def test_faults_of_the_files():
     assert "there is no tokenizer.json" in refusal(write_folder(*tiny_llama()))
     assert "tokenizer_config.json: " in refusal(folder_with({"tokenizer_config.json": "{"}))
