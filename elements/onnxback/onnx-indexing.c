@@ -112,12 +112,29 @@ reverse_sequence (MopBuilder *b, const MopMatch *m)
   return mop_move_axis (b, mop_move_axis (b, x, rank, 1, second), rank, 0, first);
 }
 
+static gboolean
+crops (const MopValue *amounts)
+{
+  MopInts known = { 0 };
+
+  if (mop_value_get_ints (amounts, &known))
+    for (guint i = 0; i < known.n; i++)
+      if (known.at[i] < 0)
+        return TRUE;
+  return FALSE;
+}
+
+/* ONNX has no symmetric padding, and ONNX Runtime reflects only what is left after cropping. */
 static MopValue *
-pad_symmetrically (MopBuilder *b, const MopMatch *m)
+pad_by_gathering (MopBuilder *b, const MopMatch *m)
 {
   MopValue *x = MOP_OPERAND (m, 0);
+  MopPadMode mode = MOP_ROOT_ATTRS (m, Pad)->pad_mode;
+  gboolean repeats_edge = mode == MOP_PAD_SYMMETRIC;
+  gboolean reflects_and_crops =
+      mode == MOP_PAD_REFLECT && (crops (MOP_OPERAND (m, 1)) || crops (MOP_OPERAND (m, 2)));
 
-  if (MOP_ROOT_ATTRS (m, Pad)->pad_mode != MOP_PAD_SYMMETRIC || mop_rank (x) == MOP_UNKNOWN_RANK)
+  if (!(repeats_edge || reflects_and_crops) || mop_rank (x) == MOP_UNKNOWN_RANK)
     return NULL;
   for (gint axis = 0; axis < mop_rank (x); axis++)
     {
@@ -134,11 +151,10 @@ pad_symmetrically (MopBuilder *b, const MopMatch *m)
 
       MopValue *places = mop_range (b, mop_negative (b, before), mop_add (b, size, after),
                                     mop_index (b, 1), MOP_I64);
+      MopValue *twice_the_end = mop_affine (b, size, 2, repeats_edge - 2);
 
-      places = mop_maximum (b, places, mop_affine (b, places, -1, -1));
-      x = mop_take (b, x,
-                    mop_minimum (b, places, mop_subtract (b, mop_affine (b, size, 2, -1), places)),
-                    axis);
+      places = mop_maximum (b, places, mop_affine (b, places, -1, -repeats_edge));
+      x = mop_take (b, x, mop_minimum (b, places, mop_subtract (b, twice_the_end, places)), axis);
     }
   return x;
 }
@@ -291,6 +307,6 @@ MOP_DEFINE_PASS (onnx_indexing, "onnx-indexing",
                             { "ScatterNDUpdate", scatter_differences },
                             { "ScatterElementsUpdate", scatter_afresh }, { "Roll", roll },
                             { "TopK", sort_by_index }, { "ReverseSequence", reverse_sequence },
-                            { "Pad", pad_symmetrically }, { "VariadicSplit", list_lengths },
+                            { "Pad", pad_by_gathering }, { "VariadicSplit", list_lengths },
                             { "OneHot", one_hot }, { "Eye", eye }, { "Tile", repeat_every_axis },
                             { "Bucketize", bucketize }, { "EmbeddingSegmentsSum", sum_segments }));

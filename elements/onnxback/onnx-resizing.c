@@ -90,6 +90,27 @@ choose_modes (const MopNode *node, MopInterpolateAttrs *attrs)
   return TRUE;
 }
 
+/* Runtimes interpolate images and volumes, but not along their batch or their channels. */
+static gboolean
+has_kernel (const MopNode *node, MopInts axes)
+{
+  const MopValue *x = mop_input (node, 0);
+  MopInterpolation mode = MOP_ATTRS (node, Interpolate)->mode;
+  gint rank = mop_rank (x);
+  gboolean changes[MOP_MAX_RANK] = { FALSE };
+
+  if (mode == MOP_INTERPOLATE_NEAREST || mode >= MOP_INTERPOLATE_BILINEAR_PILLOW || rank == 2)
+    return TRUE;
+  for (guint i = 0; i < axes.n; i++)
+    changes[axes.at[i]] =
+        !mop_dim_equal (mop_dim_of (x, axes.at[i]), mop_dim_of (node->outputs, axes.at[i]));
+  if (mode == MOP_INTERPOLATE_CUBIC)
+    return rank == 4 && !changes[0] && !changes[1];
+  return rank == 3
+         || ((rank == 4 || rank == 5) && !changes[0]
+             && (!changes[1] || (rank == 4 && !changes[3])));
+}
+
 /* Whether ONNX gets a static size from the scales that is not the node's. */
 static gboolean
 falls_short (const MopNode *node, MopValue *x, MopInts axes)
@@ -123,7 +144,7 @@ list_every_axis (MopBuilder *b, const MopMatch *m)
     x = mop_pad (b, x, for_all_axes (b, attrs.pads_begin, rank),
                  for_all_axes (b, attrs.pads_end, rank), NULL, MOP_PAD_CONSTANT);
   /* ONNX Runtime moves a Transpose past a cubic Resize, and then has no kernel for that. */
-  if (!choose_modes (node, &attrs)
+  if (!choose_modes (node, &attrs) || !has_kernel (node, axes)
       || (attrs.mode == MOP_INTERPOLATE_CUBIC && mop_value_is (x, MOP_OP_Transpose)))
     return in_steps (b, m, x, axes);
   if (node->n_inputs == 2 && x == MOP_OPERAND (m, 0)

@@ -75,6 +75,10 @@ GRAPHS = [
     RESIZE + "pads_begin=[0, 0, 1, 0], mode=linear_onnx)",
     RESIZE + "pads_begin=[0, 0, 0, 0], nearest_mode=simple, coordinate_transformation_mode=asymmetric)",
     RESIZE + "pads_begin=[0, 0, 0, 0], mode=bicubic_pillow, cube_coeff=-0.5)",
+    *(
+        IMAGE + f"output Interpolate(x, [5, 9], {axes}, pads_begin=[0], pads_end=[0], mode={mode})"
+        for axes, mode in (([1, 3], "linear"), ([0, 2], "linear"), ([1, 2], "linear"), ([1, 2], "cubic"))
+    ),
     IMAGE + "output MVN(x, [1, 3], normalize_variance=true, eps=0.1, eps_mode=OUTSIDE_SQRT)",
     OPEN_IMAGE + "output GroupNormalization(x, f32[8] random(1), f32[8] random(2), num_groups=2, epsilon=0.01)",
     IMAGE + "output NormalizeL2(x, [1], eps=30, eps_mode=max)",
@@ -85,6 +89,7 @@ GRAPHS = [
     IMAGE + "output FloorMod(Round(x, mode=half_away_from_zero), -1.5)",
     IMAGE + "output Roll(x, [2, -7], [1, 3])",
     IMAGE + "output Pad(x, [0, 0, 2, 1], [0, 3, 0, 6], pad_mode=symmetric)",
+    IMAGE + "output Pad(x, [0, 0, -4, 2], [0, 0, 4, -1], pad_mode=reflect)",
     IMAGE + "output ReverseSequence(x, [1, 2, 3, 4, 5, 6], batch_axis=3, seq_axis=1)",
     IMAGE + "input i: i64[2,3]\noutput Gather(x, i, 2, batch_dims=1)",
     IMAGE + "output IRDFT(Reshape(x, [8, 6, 6, 2]), [1, 2], [5, 7])",
@@ -107,3 +112,17 @@ def test_lowering(text):
     expected = ir.request.infer(inputs)[0]
     assert np.any(expected)
     assert_close(actual, expected, absolute=1e-5)
+
+
+@pytest.mark.parametrize("mode", ["linear_onnx", "cubic"])
+@pytest.mark.parametrize(
+    "target", ["[9, 4], [2, 3]", "f32[2] 2, [2, 3], shape_calculation_mode=scales"]
+)
+def test_an_image_of_any_size_is_resized_by_one_op(tmp_path, mode, target):
+    source = tmp_path / "graph.mop"
+    source.write_text(
+        "mop-graph 1\ninput x: f32[?,?,?,?]\n"
+        f"output Interpolate(x, {target}, pads_begin=[0], pads_end=[0], mode={mode})\n"
+    )
+    ops = write_onnx(source).ops
+    assert (ops["Resize"], ops["Gather"]) == (1, 0)
