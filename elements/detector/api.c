@@ -55,11 +55,11 @@ mop_need_output (MopBuilder *b, const char *name)
 {
   const MopNode *result = mop_find_port (mop_graph_get_results (mop_builder_get_graph (b)), name);
 
-  return result ? mop_input (result, 0)
-                : mop_refuse (b,
-                              "the config needs the output '%s', which the model lacks or "
-                              "`output` leaves out",
-                              name);
+  if (result)
+    return mop_input (result, 0);
+  mop_builder_set_origin (b, NULL, NULL);
+  return mop_refuse (
+      b, "the config needs the output '%s', which the model lacks or `output` leaves out", name);
 }
 
 MopValue *
@@ -73,5 +73,5 @@ mop_list_api_outputs (MopBuilder *b, gint64 batch, gint64 n_labels, const MopSup
   /* Its labels start at 1, background or not. */
   labels = mop_affine (b, labels, 1, how->has_background - 1);
   boxes = mop_swap_corners (b, boxes, MOP_INTS (batch, how->total, 4));
-  return mop_list_found (b, &(MopFound){ boxes, scores, labels, n_labels });
+  return mop_list_found (b, &(MopFound){ boxes, scores, labels, n_labels }, MOP_CLIPS_LAST);
 }

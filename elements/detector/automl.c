@@ -14,6 +14,26 @@ enum
   N_COLUMNS,
 };
 
+/* Early releases subtract the corners of the boxes that they have chosen. */
+static gboolean
+gives_sizes (MopGraph *graph)
+{
+  g_autoptr (GPtrArray) all = mop_find_in_scope (graph, MOP_OP_NonMaxSuppression, "");
+
+  if (all->len == 0)
+    return FALSE;
+
+  MopNode *first = all->pdata[0];
+  g_autoptr (GHashTable) later = mop_find_followers (first);
+
+  MOP_FOREACH_NODE (node, first->graph)
+    if (node->op == MOP_OP_Subtract && mop_dtype_is_float (node->outputs->dtype)
+        && g_hash_table_contains (later, mop_input (node, 0)->node)
+        && g_hash_table_contains (later, mop_input (node, 1)->node))
+      return TRUE;
+  return FALSE;
+}
+
 /* Older releases give only the rows that were found. */
 static MopValue *
 fill_rows (MopBuilder *b, MopValue *rows, gint64 batch)
@@ -47,8 +67,12 @@ mop_replace_automl (MopBuilder *b)
   else if (inputs.n != 1 || mop_rank (inputs.at[0]->outputs) != 4 || !rows || mop_rank (rows) != 3
            || mop_size_of (rows, 2) != N_COLUMNS || !logits || mop_rank (logits) != 3
            || mop_size_of (logits, 2) <= 0)
-    mop_refuse (b, "this is no EfficientDet of AutoML, or it was cut: it needs one image, the node "
-                   "'concat' and the output 'detections'");
+    mop_refuse (b, "the model is not an EfficientDet of AutoML, or it was cut: it needs one image, "
+                   "the node 'concat' and the output 'detections'");
+  else if (gives_sizes (graph))
+    mop_refuse (
+        b, "the model gives the height and width of each box in place of its second corner, as "
+           "AutoML did before May 2020: export it with a later release, or convert it as it is");
   else if (mop_size_of (rows, 0) != mop_size_of (inputs.at[0]->outputs, 0))
     mop_refuse (b, "the model was exported for a batch of %" G_GINT64_FORMAT,
                 mop_size_of (rows, 0));
@@ -69,5 +93,5 @@ mop_replace_automl (MopBuilder *b)
     mop_size_of (logits, 2),
   };
 
-  mop_end_with_rows (b, mop_list_found (b, &found), mop_port_names (result));
+  mop_end_with_rows (b, mop_list_found (b, &found, MOP_CLIPS_NEVER), mop_port_names (result));
 }

@@ -43,17 +43,33 @@ read_pipeline_config (const char *location, GError **error)
                                                                      : NULL;
 }
 
+/* The first group of @pattern in @text, or NULL. */
+static char *
+search (const char *pattern, const char *text)
+{
+  g_autoptr (GRegex) regex = g_regex_new (pattern, G_REGEX_RAW, 0, NULL);
+  g_autoptr (GMatchInfo) match = NULL;
+
+  return g_regex_match (regex, text, 0, &match) ? g_match_info_fetch (match, 1) : NULL;
+}
+
+/* The settings of the suppression. Those of training have some of the same names. */
+static char *
+find_suppression (char *text)
+{
+  for (char *comment = text; (comment = strchr (comment, '#'));)
+    memset (comment, ' ', strcspn (comment, "\r\n"));
+  return search ("\\bbatch_non_max_suppression[\\s:]*+[{<]([^}>]*+)", text);
+}
+
 static void
 compare_setting (MopDetector *self, const char *text, const char *key, gdouble held)
 {
-  g_autofree char *pattern = g_strdup_printf ("^[^#\\n]*?\\b%s *+: *+([-+.0-9eE]++)", key);
-  g_autoptr (GRegex) regex = g_regex_new (pattern, G_REGEX_RAW | G_REGEX_MULTILINE, 0, NULL);
-  g_autoptr (GMatchInfo) match = NULL;
-  g_autofree char *given =
-      g_regex_match (regex, text, 0, &match) ? g_match_info_fetch (match, 1) : NULL;
+  g_autofree char *pattern = g_strdup_printf ("\\b%s\\s*+:\\s*+([-+.0-9eE]++)", key);
+  g_autofree char *given = search (pattern, text);
 
-  /* Both have been rounded to f32, or to a few digits. */
-  if (given && fabs (g_ascii_strtod (given, NULL) - held) > 1e-5 * fabs (held))
+  /* Both have been rounded to f32, or to a few digits, and the frontend adds a little to 0. */
+  if (given && fabs (g_ascii_strtod (given, NULL) - held) > 1e-5 * fabs (held) + 1e-20)
     mop_element_post_warning (MOP_ELEMENT (self),
                               "%s has %s: %s, but the graph has %g, which is used",
                               self->pipeline_config, key, given, held);
@@ -72,10 +88,21 @@ compare_pipeline_config (MopDetector *self, const MopSuppression *how)
                                 error->message);
       return;
     }
-  compare_setting (self, text, "score_threshold", how->score_threshold);
-  compare_setting (self, text, "iou_threshold", how->iou_threshold);
-  compare_setting (self, text, "max_detections_per_class", (gdouble)how->per_class);
-  compare_setting (self, text, "max_total_detections", (gdouble)how->total);
+
+  g_autofree char *settings = find_suppression (text);
+
+  if (!settings)
+    {
+      mop_element_post_warning (MOP_ELEMENT (self),
+                                "%s is not UTF-8 text with a block batch_non_max_suppression; the "
+                                "graph's own settings are used",
+                                self->pipeline_config);
+      return;
+    }
+  compare_setting (self, settings, "score_threshold", how->score_threshold);
+  compare_setting (self, settings, "iou_threshold", how->iou_threshold);
+  compare_setting (self, settings, "max_detections_per_class", (gdouble)how->per_class);
+  compare_setting (self, settings, "max_total_detections", (gdouble)how->total);
 }
 
 static gboolean

@@ -7,8 +7,9 @@
 
 /* scopes.c: finding nodes by the names that their framework gave them */
 
-/* Whether the name of the node's origin holds @scope, or ends with it. */
+/* Whether the name of the node's origin holds @scope. */
 gboolean mop_node_is_in_scope (const MopNode *node, const char *scope);
+/* Whether it ends with the whole words of @ending. */
 gboolean mop_node_is_called (const MopNode *node, const char *ending);
 /* The nodes of @graph and of its bodies, in order, that are an @op in @scope. */
 GPtrArray *mop_find_in_scope (MopGraph *graph, MopOp op, const char *scope);
@@ -16,6 +17,8 @@ GPtrArray *mop_find_in_scope (MopGraph *graph, MopOp op, const char *scope);
 GPtrArray *mop_find_in_part (MopGraph *graph, MopOp op, const char *scope, const char *part);
 /* The last of the nodes that a source node became, or what the output of that name gives. */
 MopValue *mop_find_named (MopGraph *graph, const char *name);
+/* The set of @source and the nodes of its graph that are computed from it. */
+GHashTable *mop_find_followers (MopNode *source);
 /* Makes @values the only outputs. Each has a list of @names. */
 void mop_replace_results (MopBuilder *b, MopValue *const *values, const MopStrings *names, guint n);
 
@@ -70,7 +73,7 @@ typedef struct
  * boxes, labels, 4]. */
 MopValue *mop_detect (MopBuilder *b, MopValue *boxes, MopValue *scores, const MopSuppression *how);
 /* The same for what needs no suppression. */
-MopValue *mop_list_found (MopBuilder *b, const MopFound *found);
+MopValue *mop_list_found (MopBuilder *b, const MopFound *found, MopClipping clipping);
 /* @value again, from a layer that the IR calls @name. */
 MopValue *mop_name_layer (MopBuilder *b, MopValue *value, const char *name);
 /* Makes @rows the only output. It answers to @names and to "DetectionOutput". */

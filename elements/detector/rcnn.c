@@ -132,19 +132,26 @@ suppress (MopBuilder *b, const Stage *stage, MopValue *window, const MopSuppress
 
 /* Masks */
 
-/* The logits of every class, [detections, classes, height, width], before one is picked. */
+/* The logits of every class, [detections, classes, height, width], before one is picked. They must
+ * be cropped at @boxes, or they would not follow the order of the rows. */
 static MopValue *
-find_masks (MopBuilder *b)
+find_masks (MopBuilder *b, MopValue *boxes)
 {
   MopValue *masks = mop_need_output (b, "detection_masks");
 
+  if (mop_builder_failed (b))
+    return masks;
   while (mop_node_has (masks->node, MOP_RESHAPES) || mop_value_is (masks, MOP_OP_Sigmoid)
          || mop_value_is (masks, MOP_OP_Gather))
     masks = mop_input (masks->node, 0);
-  if (mop_value_is (masks, MOP_OP_Transpose) && mop_rank (masks) == 4)
+
+  g_autoptr (GHashTable) later = mop_find_followers (boxes->node);
+
+  if (mop_value_is (masks, MOP_OP_Transpose) && mop_rank (masks) == 4
+      && g_hash_table_contains (later, masks->node))
     return masks;
-  return mop_refuse (b, "the model predicts masks for proposals, not for its detections: export it "
-                        "with `number_of_stages: 3`");
+  return mop_refuse (b, "the model does not predict its masks for the boxes of the output "
+                        "'detection_boxes': export it with `number_of_stages: 3`");
 }
 
 /* The rows of all images follow each other, but the mask head takes @total boxes from each image.
@@ -171,8 +178,10 @@ static void
 end_with_masks (MopBuilder *b, MopValue *rows, MopValue *window, gint64 batch, gint64 total,
                 guint first_new_id)
 {
-  MopValue *masks = find_masks (b), *old_boxes = mop_need_output (b, "detection_boxes");
-  MopValue *back = NULL;
+  mop_builder_set_origin (b, NULL, NULL);
+
+  MopValue *old_boxes = mop_need_output (b, "detection_boxes");
+  MopValue *masks = find_masks (b, old_boxes), *back = NULL;
 
   mop_builder_set_origin (b, "reshape_do_2d", NULL);
   rows = mop_reshape (b, rows, MOP_VECTOR (b, -1, 7), FALSE);
@@ -239,8 +248,8 @@ mop_replace_rcnn (MopBuilder *b, const MopDetectorConfig *config, MopSuppression
 
   if (!find_stage (graph, &stage))
     {
-      mop_refuse (b, "this is no Faster R-CNN, Mask R-CNN or R-FCN of the Object Detection API, or "
-                     "it was cut: the suppression of its second stage is missing");
+      mop_refuse (b, "the model is not a Faster R-CNN, Mask R-CNN or R-FCN of the Object Detection "
+                     "API, or it was cut: the suppression of its second stage is missing");
       return;
     }
 

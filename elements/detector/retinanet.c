@@ -20,6 +20,16 @@ read_settings (MopBuilder *b, gint64 n_classes, MopSuppression *how)
   how->total = how->per_class;
 }
 
+/* Each corner moves by itself, so the two may pass each other. TensorFlow then suppresses the box
+ * between them, while DetectionOutput would take it for an empty one. */
+static MopValue *
+order_corners (MopBuilder *b, MopValue *boxes)
+{
+  MopValue *first = mop_narrow (b, boxes, 2, 0, 2), *second = mop_narrow (b, boxes, 2, 2, 4);
+
+  return MOP_CONCAT (b, 2, mop_minimum (b, first, second), mop_maximum (b, first, second));
+}
+
 void
 mop_replace_retinanet (MopBuilder *b, MopSuppression *how)
 {
@@ -29,8 +39,8 @@ mop_replace_retinanet (MopBuilder *b, MopSuppression *how)
   MopNodes inputs = mop_graph_get_parameters (graph);
 
   if (!boxes || !scores || inputs.n != 1 || mop_rank (inputs.at[0]->outputs) != 4)
-    mop_refuse (b, "this is no Keras RetinaNet, or it was cut: it needs one image, and the layers "
-                   "'clipped_boxes' and 'classification'");
+    mop_refuse (b, "the model is not a Keras RetinaNet, or it was cut: it needs one image, and the "
+                   "layers 'clipped_boxes' and 'classification'");
   else if (!mop_shape_is_static (inputs.at[0]->outputs->shape)
            || !mop_shape_is_static (scores->shape) || mop_size_of (scores, 2) == 0)
     mop_refuse (b, "a RetinaNet needs a static shape; give one with `input-shape`");
@@ -46,5 +56,6 @@ mop_replace_retinanet (MopBuilder *b, MopSuppression *how)
 
   MopValue *sizes = mop_cast (b, mop_sizes (b, image, MOP_INTS (2, 1, 2, 1)), boxes->dtype);
 
-  mop_end_with_rows (b, mop_detect (b, mop_divide (b, boxes, sizes), scores, how), names);
+  boxes = order_corners (b, mop_divide (b, boxes, sizes));
+  mop_end_with_rows (b, mop_detect (b, boxes, scores, how), names);
 }

@@ -72,7 +72,7 @@ detect (MopBuilder *b, MopValue *boxes, MopValue *scores, const MopSuppression *
     .nms_threshold = how->iou_threshold,
     .confidence_threshold = how->score_threshold,
     .clip_before_nms = how->clipping == MOP_CLIPS_FIRST,
-    .clip_after_nms = how->clipping != MOP_CLIPS_FIRST,
+    .clip_after_nms = how->clipping == MOP_CLIPS_LAST,
     .normalized = TRUE,
     .input_height = 1,
     .input_width = 1,
@@ -83,9 +83,11 @@ detect (MopBuilder *b, MopValue *boxes, MopValue *scores, const MopSuppression *
 
 /* A DetectionOutput that suppresses nothing, and only makes rows of what has been chosen. */
 static MopValue *
-list_found (MopBuilder *b, const MopFound *found, gdouble threshold)
+list_found (MopBuilder *b, const MopFound *found, gdouble threshold, MopClipping clipping)
 {
-  const MopSuppression how = { .score_threshold = threshold, .iou_threshold = 1 };
+  const MopSuppression how = { .score_threshold = threshold,
+                               .iou_threshold = 1,
+                               .clipping = clipping };
   MopValue *labels = mop_cast (b, mop_axis_range (b, 0, found->n_labels), found->labels->dtype);
   MopValue *is_own = mop_equal (b, mop_add_axes (b, found->labels, MOP_INTS (2)), labels);
   MopValue *scores = mop_select (b, is_own, mop_add_axes (b, found->scores, MOP_INTS (2)),
@@ -204,14 +206,14 @@ mop_detect (MopBuilder *b, MopValue *boxes, MopValue *scores, const MopSuppressi
   const MopFound found = choose (b, boxes, scores, how);
 
   /* The releases that clip last take a negative score for a box that they have dropped. */
-  return list_found (b, &found,
-                     how->clipping == MOP_CLIPS_LAST ? 0 : MIN (how->score_threshold, 0));
+  return list_found (b, &found, how->clipping == MOP_CLIPS_LAST ? 0 : MIN (how->score_threshold, 0),
+                     MOP_CLIPS_LAST);
 }
 
 MopValue *
-mop_list_found (MopBuilder *b, const MopFound *found)
+mop_list_found (MopBuilder *b, const MopFound *found, MopClipping clipping)
 {
-  return list_found (b, found, 0);
+  return list_found (b, found, 0, clipping);
 }
 
 MopValue *

@@ -9,7 +9,14 @@ mop_node_is_in_scope (const MopNode *node, const char *scope)
 gboolean
 mop_node_is_called (const MopNode *node, const char *ending)
 {
-  return node->origin.name && g_str_has_suffix (node->origin.name, ending);
+  const char *name = node->origin.name;
+
+  if (!name || !g_str_has_suffix (name, ending))
+    return FALSE;
+
+  gsize start = strlen (name) - strlen (ending);
+
+  return start == 0 || !g_ascii_isalnum (name[start - 1]);
 }
 
 static void
@@ -49,6 +56,21 @@ mop_find_named (MopGraph *graph, const char *name)
     if (node->op != MOP_OP_Result && g_strcmp0 (node->origin.name, name) == 0)
       found = node->outputs;
   return found || !result ? found : mop_input (result, 0);
+}
+
+GHashTable *
+mop_find_followers (MopNode *source)
+{
+  GHashTable *found = g_hash_table_new (NULL, NULL);
+  GQueue waiting = G_QUEUE_INIT;
+
+  g_hash_table_add (found, source);
+  for (MopNode *node = source; node; node = g_queue_pop_head (&waiting))
+    for (guint i = 0; i < node->n_outputs; i++)
+      MOP_FOREACH_USE (use, &node->outputs[i])
+        if (g_hash_table_add (found, use->user))
+          g_queue_push_tail (&waiting, use->user);
+  return found;
 }
 
 void

@@ -38,6 +38,42 @@ find_scores (MopGraph *graph, gboolean *has_background)
   return scores;
 }
 
+static gboolean
+is_suppressed (const MopValue *value)
+{
+  MOP_FOREACH_USE (use, value)
+    if (use->user->op != MOP_OP_ShapeOf && mop_node_is_in_scope (use->user, SUPPRESSING))
+      return TRUE;
+  return FALSE;
+}
+
+/* What the suppression takes may be more than a slice of @scores: exports of 2017 apply the sigmoid
+ * afterwards, and later ones may calibrate. Gives that in the shape of @scores, or else NULL. */
+static MopValue *
+finish_scores (MopBuilder *b, MopValue *scores, gboolean has_background)
+{
+  g_autoptr (GHashTable) later = mop_find_followers (scores->node);
+  gint64 n_classes = mop_size_of (scores, 2) - has_background;
+  MopValue *taken = NULL;
+
+  MOP_FOREACH_NODE (node, mop_builder_get_graph (b))
+    if (node->n_outputs == 1 && g_hash_table_contains (later, node)
+        && !mop_node_is_in_scope (node, SUPPRESSING) && mop_rank (node->outputs) == 3
+        && mop_size_of (node->outputs, 1) == mop_size_of (scores, 1)
+        && mop_size_of (node->outputs, 2) == n_classes && is_suppressed (node->outputs))
+      {
+        if (taken)
+          return NULL;
+        taken = node->outputs;
+      }
+  if (!taken || !has_background)
+    return taken;
+  if (mop_value_is (taken, MOP_OP_Slice) && mop_input (taken->node, 0) == scores)
+    return scores;
+  return mop_pad (b, taken, MOP_VECTOR (b, 0, 0, 1), MOP_VECTOR (b, 0, 0, 0), NULL,
+                  MOP_PAD_CONSTANT);
+}
+
 /* Puts constants in place of the many layers that make the anchors. */
 static void
 fix_anchors (MopBuilder *b)
@@ -57,8 +93,8 @@ mop_replace_ssd (MopBuilder *b, MopSuppression *how)
 
   if (!scores || !boxes || mop_rank (scores) != 3 || mop_size_of (scores, 2) <= how->has_background)
     {
-      mop_refuse (b, "this is no SSD of the Object Detection API, or it was cut: the scope "
-                     "'Postprocessor' with its scores and box decoding is missing");
+      mop_refuse (b, "the model is not an SSD of the Object Detection API, or it was cut: the "
+                     "scope 'Postprocessor' with its scores and box decoding is missing");
       return;
     }
 
@@ -79,7 +115,8 @@ mop_replace_ssd (MopBuilder *b, MopSuppression *how)
 
   MopValue *rows;
 
-  if (is_plain && mop_shape_is_static (scores->shape))
+  scores = is_plain ? finish_scores (b, scores, how->has_background) : NULL;
+  if (scores && mop_shape_is_static (scores->shape))
     rows = mop_detect (b, mop_swap_corners (b, boxes, MOP_INTS (batch, mop_size_of (scores, 1), 4)),
                        scores, how);
   else

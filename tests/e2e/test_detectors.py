@@ -36,11 +36,18 @@ class Detector:
     """Its anchors crowd the image and its margin, so that most boxes are suppressed."""
 
     def __init__(
-        self, classes=3, background=True, threshold=1e-8, clips_first=False, per_class=ROWS
+        self,
+        classes=3,
+        background=True,
+        threshold=1e-8,
+        clips_first=False,
+        per_class=ROWS,
+        last_step="Identity",
     ):
         random = np.random.default_rng(classes)
         self.classes, self.background = classes, int(background)
         self.threshold, self.clips_first, self.per_class = threshold, clips_first, per_class
+        self.last_step = last_step  # before the scores are suppressed
         centres, sizes = random.uniform(-0.7, 1.7, (2, BOXES)), random.uniform(0.5, 1.5, (2, BOXES))
         self.anchors = np.float32(np.r_[centres, sizes])
         self.w_boxes, self.w_scores = (
@@ -50,18 +57,19 @@ class Detector:
 
     def model(self):
         each = "".join(
-            f"""s{i} = Slice(kept, at{i}, at{i + 1}, two)
-                t{i} = Transpose<perm=[0,2,1]>(s{i})
+            f"""nms_s{i} = Slice(kept, at{i}, at{i + 1}, two)
+                t{i} = Transpose<perm=[0,2,1]>(nms_s{i})
                 nms_{i} = NonMaxSuppression(boxes, t{i}, per_class, iou, threshold)
             """
             for i in range(self.classes)
         )
         decode = "".join(f"dec_d{i} = Div(dec_{i}, scale{i})\n" for i in range(4))
-        clip, keep = "boxes = Abs(shaped)", "kept = Abs(post_convert_scores)"
+        clip, keep = "boxes = Abs(shaped)", f"kept = {self.last_step}(post_convert_scores)"
         if self.clips_first:
             clip = "clip_min = Min(shaped, iou)  boxes = Abs(clip_min)"
         if self.background:
-            keep = "post_Slice = Slice(post_convert_scores, at1, end, two)  kept = Abs(post_Slice)"
+            keep = f"""post_Slice = Slice(post_convert_scores, at1, end, two)
+                       kept = {self.last_step}(post_Slice)"""
         text = f"""(uint8[N,H,W,3] image) => (detection_boxes) {{
             real = Cast<to=1>(image)
             first = Transpose<perm=[0,3,1,2]>(real)
@@ -117,6 +125,7 @@ class Detector:
         flat = np.float32(image).transpose(2, 0, 1).ravel()
         offsets = ((flat @ self.w_boxes).reshape(-1, 4) / SCALES).T
         scores = 1 / (1 + np.exp(-(flat @ self.w_scores).reshape(BOXES, -1)))
+        scores = np.sqrt(scores) if self.last_step == "Sqrt" else scores
         centres = (offsets[:2] * self.anchors[2:] + self.anchors[:2])[::-1]
         halves = (np.exp(offsets[2:]) * self.anchors[2:] / 2)[::-1]
         boxes = np.r_[centres - halves, centres + halves].T
@@ -149,6 +158,8 @@ class Detector:
         (1, {"per_class": 2}),
         (3, {"clips_first": True}),
         (1, {"clips_first": True, "per_class": 5}),
+        (3, {"clips_first": True, "last_step": "Sqrt"}),
+        (1, {"background": False, "last_step": "Sqrt"}),
     ],
     ids=str,
 )
@@ -214,17 +225,40 @@ def test_an_ssd_still_resizes_images_of_another_size():
     assert ir.layers["Interpolate"] == 1
 
 
-def test_settings_that_have_no_effect_are_pointed_out(tmp_path):
-    path = tmp_path / "pipeline.config"
-    path.write_text("# iou_threshold: 0.9\niou_threshold: 0.40000001\nscore_threshold: 0.3\n")
-    ir = convert(
-        Detector().model(), *SSD, "--tensorflow_object_detection_api_pipeline_config", path
-    )
-    assert "score_threshold: 0.3, but the graph has 1e-08" in ir.stderr
-    assert "iou_threshold" not in ir.stderr
+def test_the_second_stage_of_an_r_cnn_is_not_taken_for_an_ssd():
+    model = Detector(classes=1).model()
+    for node in model.graph.node:
+        node.name = node.name.replace("Postprocessor", "SecondStagePostprocessor")
+    assert "is not an SSD" in refusal(model, *SSD)
 
 
-def test_a_retinanet_gives_boxes_relative_to_the_image():
+def warnings_about(text, folder, encoding="utf-8"):
+    path = folder / "pipeline.config"
+    path.write_bytes(text.encode(encoding))
+    flag = "--tensorflow_object_detection_api_pipeline_config"
+    return convert(Detector().model(), *SSD, flag, path).stderr
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
+def test_settings_that_have_no_effect_are_pointed_out(tmp_path, newline):
+    text = """loss { hard_example_miner { iou_threshold: 0.99 } }
+        post_processing { batch_non_max_suppression {
+            # iou_threshold: 0.9 }
+            iou_threshold: 0.40000001
+            score_threshold:\t0.3
+        } }"""
+    said = warnings_about(text.replace("\n", newline), tmp_path)
+    assert "score_threshold: 0.3, but the graph has 1e-08" in said
+    assert "iou_threshold" not in said
+
+
+def test_settings_that_cannot_be_read_are_pointed_out(tmp_path):
+    text = "batch_non_max_suppression { score_threshold: 0.3 }"
+    assert "is not UTF-8 text" in warnings_about(text, tmp_path, "utf-16")
+
+
+@pytest.mark.parametrize("twin", [[1, 0, 10, 5], [10, 0, 1, 5]], ids=["upright", "mirrored"])
+def test_a_retinanet_gives_boxes_relative_to_the_image(twin):
     model = graph(
         """(float[N,H,W,1] x) => (y) {
             mean = ReduceMean<keepdims=0>(x)  boxes = Mul(pixels, mean)  scores = Mul(odds, mean)
@@ -236,7 +270,7 @@ def test_a_retinanet_gives_boxes_relative_to_the_image():
             filter_nms = NonMaxSuppression(clipped_stack, by_class, most, iou)
             y = Abs(filter_nms)
         }""",
-        pixels=np.float32([[[0, 0, 10, 5], [1, 0, 10, 5], [12, 6, 18, 9], [0, 6, 4, 9]]]),
+        pixels=np.float32([[[0, 0, 10, 5], twin, [12, 6, 18, 9], [0, 6, 4, 9]]]),
         odds=np.float32([[[0.9], [0.8], [0.3], [0.1]]]),
         threshold=np.float32(0.2),
         iou=np.float32([0.5]),
@@ -253,7 +287,9 @@ def test_a_retinanet_gives_boxes_relative_to_the_image():
 
 def test_an_efficientdet_keeps_the_detections_that_it_chooses():
     """Rows are (image, y1, x1, y2, x2, score, label), in pixels. Soft suppression keeps twins."""
-    found = np.float32([[0, 1, 2, 5, 10, 0.9, 3], [0, 1, 2, 5, 10, 0.4, 3], [0, 0, 0, 8, 8, 0, 1]])
+    found = np.float32(
+        [[0, -1, 2, 5, 24, 0.9, 3], [0, -1, 2, 5, 24, 0.4, 3], [0, 0, 0, 8, 8, 0, 1]]
+    )
     model = graph(
         """(uint8[N] image_files) => (detections) {
             decoded = Decode(image_files)  image_arrays = Identity(decoded)
@@ -268,7 +304,7 @@ def test_an_efficientdet_keeps_the_detections_that_it_chooses():
     assert "batch of 2" in refusal(scoped(model), *config, "--input_shape", "[1,10,20,3]")
     ir = convert(scoped(model), *config, "--input_shape", "[2,10,20,3]")
     rows = ir.infer({"image_arrays": np.ones((2, 10, 20, 3), np.float32)})["detections"]
-    box = [0.1, 0.1, 0.5, 0.5]
+    box = [0.1, -0.1, 1.2, 0.5]
 
     assert (rows.shape, rows[0, 0, 3, 0]) == ((1, 1, 6, 7), -1)
     expected = [[0, 2, 0.9, *box], [0, 2, 0.4, *box], [1, 2, 0.4, *box]]
@@ -297,6 +333,26 @@ def test_an_older_efficientdet_gives_only_the_rows_that_it_finds(brightness, cou
     rows = ir.infer({"image_arrays": image})["detections"][0, 0]
     assert (len(rows), rows[count, 0]) == (4, -1)
     np.testing.assert_allclose(rows[:count, 2], found[0, :count, 5])
+
+
+def test_an_efficientdet_that_gives_sizes_for_corners_is_refused():
+    model = graph(
+        """(float[1,10,10,3] image_arrays) => (detections) {
+            mean = ReduceMean<keepdims=0>(image_arrays)  concat = Mul(odds, mean)
+            chosen = NonMaxSuppression(boxes, concat, most)
+            places = Gather<axis=1>(chosen, last)  rows = Gather<axis=1>(found, places)
+            image, start, end, rest = Split<axis=2>(rows, widths)  size = Sub(end, start)
+            detections = Concat<axis=2>(image, start, size, rest)
+        }""",
+        found=np.float32([[[0, 1, 1, 5, 5, 0.9, 1]]]),
+        boxes=np.float32([[[1, 1, 5, 5]]]),
+        odds=np.float32([[[0.9]]]),
+        most=[4],
+        last=2,
+        widths=[1, 2, 2, 2],
+    )
+    said = refusal(scoped(model), "--transformations_config", "automl_efficientdet.json")
+    assert "the height and width of each box" in said
 
 
 def test_the_ssd_toolbox_has_its_settings_in_the_config(tmp_path):
@@ -411,9 +467,10 @@ def test_a_head_as_wide_as_its_channels_stays_channels_first():
 @pytest.mark.parametrize(
     ("config", "cause"),
     [
-        ("faster_rcnn_support_api_v1.15.json", "this is no Faster R-CNN"),
+        ("faster_rcnn_support_api_v1.15.json", "is not a Faster R-CNN"),
         ("ssd_toolbox_detection_output.json", "mbox_loc_final' is missing"),
-        ("ssd_v2_support.json", "this is no SSD"),
+        ("ssd_v2_support.json", "is not an SSD"),
+        ("retinanet.json", "is not a Keras RetinaNet"),
         ("yolo_v2.json", "425 channels"),
         ("yolo_v3.json", "'detector/yolo-v3/Reshape' is not a node"),
         ("mine.json", "mine.json"),
