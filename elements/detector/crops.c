@@ -8,6 +8,9 @@
 
 #include <float.h>
 
+/* An end that is further from the edge than this is on its side by more than a rounding error. */
+#define AT_THE_EDGE (16 * FLT_EPSILON)
+
 /* What the source node took, found by following first operands. */
 static MopValue *
 first_operand (MopValue *value)
@@ -26,20 +29,39 @@ place_ends (MopBuilder *b, MopValue *boxes, MopValue *inside, gint64 axis)
   MopValue *ends = mop_take (b, boxes, MOP_VECTOR (b, axis + 2), 1);
   MopValue *last =
       mop_take (b, inside, mop_index (b, mop_size_of (inside, axis + 1) - 1), axis + 1);
+  MopValue *one = mop_scalar_like (b, ends, 1);
+  MopValue *placed = mop_select (b, mop_reshape (b, last, MOP_VECTOR (b, -1, 1), FALSE),
+                                 mop_minimum (b, ends, one),
+                                 mop_maximum (b, ends, mop_scalar_like (b, ends, 1 + FLT_EPSILON)));
+  MopValue *distance = mop_abs (b, mop_subtract (b, ends, one));
 
-  return mop_select (b, mop_reshape (b, last, MOP_VECTOR (b, -1, 1), FALSE),
-                     mop_minimum (b, ends, mop_scalar_like (b, ends, 1)),
-                     mop_maximum (b, ends, mop_scalar_like (b, ends, 1 + FLT_EPSILON)));
+  return mop_select (b, mop_less (b, distance, mop_scalar_like (b, ends, AT_THE_EDGE)), placed,
+                     ends);
 }
 
-/* Every image has as many boxes, and they come in its order. */
+/* The column that tells which image each box lies in, or NULL. The Gather of @samples takes the
+ * pixels at (image * height + row) * width + column. */
 static MopValue *
-number_images (MopBuilder *b, gint64 n_images, gint64 n_boxes)
+find_owners (MopBuilder *b, MopValue *samples, MopValue *images, gint64 n_boxes)
 {
-  MopValue *images =
-      mop_divide (b, mop_axis_range (b, 0, n_boxes), mop_index (b, n_boxes / n_images));
+  static const MopOp steps[] = { MOP_OP_Squeeze, MOP_OP_Add, MOP_OP_Multiply, MOP_OP_Add };
 
-  return mop_add_axes (b, mop_cast (b, images, MOP_F32), MOP_INTS (1));
+  if (mop_size_of (images, 0) == 1)
+    return mop_full (b, MOP_VECTOR (b, n_boxes, 1), MOP_F32, 0);
+  while (mop_value_is (samples, MOP_OP_Add))
+    samples = mop_input (samples->node, 0);
+  if (!mop_value_is (samples, MOP_OP_Gather))
+    return NULL;
+
+  MopValue *index = mop_input (samples->node, 1);
+
+  for (gsize i = 0; i < G_N_ELEMENTS (steps); i++)
+    if (mop_value_is (index, steps[i]))
+      index = mop_input (index->node, 0);
+    else
+      return NULL;
+  index = mop_divide (b, index, mop_size (b, images, 1));
+  return mop_reshape (b, mop_cast (b, index, MOP_F32), MOP_VECTOR (b, n_boxes, 1), FALSE);
 }
 
 /* A bilinear crop ends in Select (LogicalAnd (rows inside, columns inside), Add (...), outside). */
@@ -54,17 +76,20 @@ pool (MopBuilder *b, MopNode *select)
     return;
 
   MopValue *images = first_operand (mop_input (select, 1)), *boxes = first_operand (inside);
-  gint64 n_images = mop_size_of (images, 0), n_boxes = mop_size_of (boxes, 0);
+  gint64 n_boxes = mop_size_of (boxes, 0);
 
   if (mop_rank (images) != 4 || images->dtype != MOP_F32 || mop_rank (boxes) != 2
-      || !mop_shape_is_static (crops->shape) || n_images < 1 || n_boxes < 1
-      || n_boxes % n_images != 0)
+      || !mop_shape_is_static (crops->shape) || !mop_shape_is_static (images->shape) || n_boxes < 1)
     return;
 
   mop_builder_continue_from (b, select);
 
-  MopValue *regions = MOP_CONCAT (b, 1, number_images (b, n_images, n_boxes),
-                                  mop_take (b, boxes, MOP_VECTOR (b, 1, 0), 1),
+  MopValue *owners = find_owners (b, mop_input (select, 1), images, n_boxes);
+
+  if (!owners)
+    return;
+
+  MopValue *regions = MOP_CONCAT (b, 1, owners, mop_take (b, boxes, MOP_VECTOR (b, 1, 0), 1),
                                   place_ends (b, boxes, mop_input (inside->node, 1), 1),
                                   place_ends (b, boxes, mop_input (inside->node, 0), 0));
   MopValue *pooled =

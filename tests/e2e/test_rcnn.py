@@ -1,4 +1,4 @@
-"""The configs of Faster R-CNN and Mask R-CNN, against TensorFlow's recorded answers."""
+"""The configs of Faster R-CNN, Mask R-CNN and R-FCN, against TensorFlow's recorded answers."""
 
 import json
 
@@ -11,6 +11,7 @@ from zoo.tf.recorded import rcnn
 
 FASTER = ("--transformations_config", "gone/faster_rcnn_support.json")
 MASK = ("--transformations_config", "gone/mask_rcnn_support_api_v1.15.json")
+RFCN = ("--transformations_config", "gone/rfcn_support.json")
 TOTAL = 10
 
 
@@ -51,7 +52,7 @@ def test_as_it_is(case):
     case.judge(case.convert())
 
 
-@using(*rcnn.names())
+@using(*sorted({*rcnn.names()} - {"r-fcn", "masks-of-other-boxes"}))
 @pytest.mark.parametrize("batch", [1, 2])
 def test_rows_and_masks_are_tensorflows(case, batch):
     images = case.arrays("inputs")["image_tensor:0"][:batch]
@@ -66,6 +67,17 @@ def test_rows_and_masks_are_tensorflows(case, batch):
         else {"detection_output": [1, 1, batch * TOTAL, 7]}
     )
     assert (ir.layers["ROIPooling"], ir.layers["Loop"]) == (1 + has_masks, 0)
+
+
+@using("r-fcn")
+@pytest.mark.parametrize("batch", [1, 2])
+def test_an_r_fcn_pools_each_part_of_a_box(case, batch):
+    images = case.arrays("inputs")["image_tensor:0"][:batch]
+    ir = case.convert(*RFCN, "--input_shape", str(list(images.shape)))
+
+    assert_detects(case, ir, images)
+    assert list(ir.model.output("detection_output").shape) == [1, 1, batch * TOTAL, 7]
+    assert (ir.layers["ROIPooling"], ir.layers["Loop"]) == (4 * batch, 0)
 
 
 @using("clips-first")
@@ -107,6 +119,7 @@ def test_a_config_without_the_proposal_layer_has_no_image_info(case, tmp_path):
     ("case", "flags", "cause"),
     [
         ("clips-first", MASK, "needs the output 'detection_masks'"),
+        ("masks-of-other-boxes", MASK, "does not predict its masks for the boxes"),
         ("soft-masks", (*FASTER, "--output", "detection_scores"), "'detection_boxes'"),
         ("masks", (*FASTER, "--output", "Tanh"), "or it was cut"),
         ("masks", (*FASTER, "--batch", "100000"), "a batch of 100000 images"),
@@ -114,4 +127,6 @@ def test_a_config_without_the_proposal_layer_has_no_image_info(case, tmp_path):
     indirect=["case"],
 )
 def test_refusals(case, flags, cause):
-    assert cause in refusal(case.model, *flags)
+    said = refusal(case.model, *flags)
+    assert cause in said
+    assert "node 'detection" not in said, "the model has no such node"

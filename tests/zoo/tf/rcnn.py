@@ -6,8 +6,10 @@ cropped at sizes where none does.
 """
 
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -49,10 +51,36 @@ def keep(lists, places):
     return [tf.gather(items, places) for items in lists]
 
 
-def crop(features, boxes, side):
+def crop(features, boxes, side=14):
     batch, count = tf.shape(boxes)[0], tf.shape(boxes)[1]
     owners = tf.range(batch * count) // count
     return tf.image.crop_and_resize(features, tf.reshape(boxes, [-1, 4]), owners, [side, side])
+
+
+def crop_by_position(features, boxes):
+    """R-FCN's: each quarter of a box is cropped from channels of its own, an image at a time."""
+
+    def of_image(operands):
+        image, boxes = operands
+        start, half = boxes[:, :2], (boxes[:, 2:] - boxes[:, :2]) / 2
+        owners, crops = tf.zeros(tf.shape(boxes)[0], tf.int32), []
+        for place, part in zip(np.ndindex(2, 2), tf.split(image, 4, 2), strict=True):
+            quarter = tf.concat([start + half * place, start + half * np.add(place, 1)], 1)
+            crops.append(tf.image.crop_and_resize(part[None], quarter, owners, [3, 3]))
+        return tf.add_n(crops) / len(crops)
+
+    maps = convolve(features, 4 * DEPTH)
+    crops = tf.map_fn(of_image, [maps, boxes], fn_output_signature=tf.float32)
+    return tf.reshape(crops, [-1, 3, 3, DEPTH])
+
+
+def crop_in_turns(features, boxes):
+    """Unlike any exporter: the images take turns, and the boxes reach past the edges, backwards."""
+    batch, count = tf.shape(boxes)[0], tf.shape(boxes)[1]
+    boxes = tf.reshape(tf.transpose(boxes, [1, 0, 2]), [-1, 4])[:, ::-1] * 1.37 - 0.11
+    crops = tf.image.crop_and_resize(features, boxes, tf.range(batch * count) % batch, [1, 4])
+    crops = tf.transpose(tf.reshape(crops, [count, batch, 4, DEPTH]), [1, 0, 2, 3])
+    return tf.reshape(crops, [-1, 1, 4, DEPTH])
 
 
 @dataclass
@@ -61,6 +89,8 @@ class Detector:
     shares_boxes: bool = False
     pads: bool = False
     masks: bool = False
+    copies_boxes: bool = False  # so that the mask head does not take the output itself
+    crops: Callable[..., Any] = crop
     per_class: int = TOTAL
     sigma: float = 0
     threshold: float = 0
@@ -134,7 +164,7 @@ class Detector:
         features = tf.tanh(convolve(images / 128 - 1, DEPTH, STRIDE))
         proposals, _, _, counts = self.propose(features, sizes)
         whole = tf.cast(tf.tile(tf.shape(images)[1:3], [2]), tf.float32)
-        crops = crop(features, proposals * (1 / whole), 14)
+        crops = self.crops(features, proposals * (1 / whole))
         with v1.name_scope("" if self.masks else "SecondStagePostprocessor"):
             boxes, scores, classes, count = self.classify(crops, proposals, sizes, counts)
         boxes *= 1 / tf.tile(sizes, [1, 2])[:, None]
@@ -145,6 +175,8 @@ class Detector:
             labels = tf.cast(tf.reshape(classes, [-1]), tf.int32)
             masks = tf.gather(masks, tf.range(tf.size(labels)) * CLASSES + labels)
             outputs["masks"] = tf.sigmoid(tf.reshape(masks, [-1, TOTAL, 5, 5]))
+        if self.copies_boxes:
+            outputs["boxes"] = tf.abs(boxes)
         named = {f"detection_{name}": y for name, y in outputs.items()}
         return [tf.identity(y, name) for name, y in (named | {"num_detections": count}).items()]
 
@@ -155,6 +187,9 @@ DETECTORS = {
     "masks": Detector(masks=True, threshold=0.4, overlap=0.05),
     "padded": Detector(pads=True, shares_boxes=True),
     "soft-masks": Detector(masks=True, sigma=0.5),
+    "r-fcn": Detector(clips_first=True, crops=crop_by_position),
+    "crops-in-turns": Detector(crops=crop_in_turns),
+    "masks-of-other-boxes": Detector(masks=True, copies_boxes=True),
 }
 
 if __name__ == "__main__":
