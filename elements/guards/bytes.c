@@ -133,6 +133,22 @@ mop_trace_dequantization (MopValue *weights)
   return way;
 }
 
+MopValue *
+mop_put_weights_first (MopBuilder *b, const MopMatch *m)
+{
+  MopValue *k = mop_input (mop_root (m), 0), *weights = mop_input (mop_root (m), 1);
+
+  if (k->tensor->count >= weights->tensor->count || mop_value_is (weights, MOP_OP_Const))
+    return NULL;
+  return mop_rebuild (b, mop_root (m), (MopValue *[]){ weights, k });
+}
+
+gboolean
+mop_repeats_along (const MopValue *k, const MopValue *weights, gint axis)
+{
+  return (axis < -mop_rank (k) || mop_size_of (k, axis) == 1) && mop_size_of (weights, axis) > 1;
+}
+
 const MopValue *
 mop_find_dequantizing_scale (const MopValue *value)
 {

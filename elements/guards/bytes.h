@@ -44,3 +44,14 @@ MopDequantization mop_trace_dequantization (MopValue *weights);
 
 /* The constant by which @value, or what it is moved from, was scaled as it was dequantized. */
 const MopValue *mop_find_dequantizing_scale (const MopValue *value);
+
+/* The runtime knows a scale on either side of its weights. After this rule, a guard need only
+ * follow first operands. */
+#define MOP_WEIGHTS_FIRST                                                                          \
+  {                                                                                                \
+    "Multiply|Add(known, known)", mop_put_weights_first                                            \
+  }
+MopValue *mop_put_weights_first (MopBuilder *b, const MopMatch *m);
+
+/* Whether one number of @k serves several @weights along @axis, which counts from the end. */
+gboolean mop_repeats_along (const MopValue *k, const MopValue *weights, gint axis);

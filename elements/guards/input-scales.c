@@ -1,25 +1,27 @@
 /* OpenVINO's kernel for compressed weights reads a scale and a zero point for each output, or for
- * each group of an output's inputs. It is chosen for scales by input too, and takes those for
+ * each run of an output's inputs. It is chosen for other scales by input too, and takes those for
  * something else. Behind a barrier, the weights are widened as the model is loaded. */
-#include "elements/guards/guard.h"
+#include "elements/guards/bytes.h"
 
-/* Whether @k is the same for all outputs of @weights, and differs along an axis of their inputs. */
+/* Whether @k differs along an axis of the inputs of @weights, but is the same for all their outputs
+ * or along an earlier axis of the inputs. */
 static gboolean
 is_by_input (const MopValue *k, const MopValue *weights, gint n_batch_axes, gboolean outputs_last)
 {
   gint rank = mop_rank (weights), outputs = outputs_last ? -1 : n_batch_axes - rank;
-  gboolean differs = FALSE;
 
-  if (outputs >= 0 || mop_size_of (weights, outputs) == 1)
+  if (outputs >= 0)
     return FALSE;
-  for (gint axis = MAX (n_batch_axes - rank, -mop_rank (k)); axis < 0; axis++)
-    if (mop_size_of (k, axis) > 1)
-      {
-        if (axis == outputs)
-          return FALSE;
-        differs = TRUE;
-      }
-  return differs;
+
+  gboolean repeats = mop_repeats_along (k, weights, outputs);
+
+  for (gint axis = n_batch_axes - rank; axis < 0; axis++)
+    {
+      if (repeats && axis != outputs && axis >= -mop_rank (k) && mop_size_of (k, axis) > 1)
+        return TRUE;
+      repeats |= mop_repeats_along (k, weights, axis);
+    }
+  return FALSE;
 }
 
 static MopValue *
@@ -48,6 +50,6 @@ widen_first (MopBuilder *b, const MopMatch *m)
 MOP_DEFINE_GUARD (
     input_scales, "guard-input-scales", "Widen weights that are quantized by input channel",
     MOP_FAULT ("A product with narrow weights is wrong if their scales or zero points differ by "
-               "input and not by output.",
+               "input, but not by output or not by group.",
                .since = MOP_RELEASE (2025, 0)),
-    MOP_RULES ({ "MatMul(_, weights:known)", widen_first }));
+    MOP_RULES (MOP_WEIGHTS_FIRST, { "MatMul(_, weights:known)", widen_first }));

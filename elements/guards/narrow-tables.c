@@ -9,9 +9,9 @@ is_by_column (const MopValue *k, const MopValue *table)
   gboolean repeats = FALSE;
 
   for (gint axis = -mop_rank (table); axis < 0; axis++)
-    if (axis < -mop_rank (k) || mop_size_of (k, axis) == 1)
-      repeats |= mop_size_of (table, axis) > 1;
-    else if (repeats)
+    if (mop_repeats_along (k, table, axis))
+      repeats = TRUE;
+    else if (repeats && axis >= -mop_rank (k) && mop_size_of (k, axis) > 1)
       return TRUE;
   return FALSE;
 }
@@ -33,4 +33,4 @@ MOP_DEFINE_GUARD (narrow_tables, "guard-narrow-tables",
                   "Widen a table that is quantized by column before rows are gathered from it",
                   MOP_FAULT ("A Gather from a quantized table takes scales for its columns as if "
                              "they were for its rows."),
-                  MOP_RULES ({ "Gather(table:known, _, _)", widen_first }));
+                  MOP_RULES (MOP_WEIGHTS_FIRST, { "Gather(table:known, _, _)", widen_first }));
