@@ -2,27 +2,28 @@
  * sizes for the new target. Where one is 0 and the other 1, an element appears from nowhere. */
 #include "elements/guards/guard.h"
 
+/* It takes a Negative into the sum that follows. */
 #define ARITHMETIC                                                                                 \
-  "Add|Subtract|Multiply|Divide|Maximum|Minimum|Power|Mod|FloorMod|SquaredDifference"
+  "Add|Subtract|Multiply|Divide|Maximum|Minimum|Power|Mod|FloorMod|SquaredDifference|Negative"
 
 static gboolean
-may_be_empty (const MopValue *x)
+is_stretched (const MopValue *operand, gint axis)
 {
-  return !mop_shape_is_static (x->shape) && mop_shape_count (x->shape).min == 0;
+  return !operand || mop_rank (operand) < -axis || mop_size_of (operand, axis) == 1;
 }
 
-static MopValue *
-hold_broadcast (MopBuilder *b, const MopMatch *m)
+/* Whether only the target of the Broadcast @wide gives a size that may be 0. */
+static gboolean
+sizes_alone (const MopValue *wide, const MopValue *other)
 {
-  const MopNode *node = mop_root (m);
-
-  for (guint i = 0; i < node->n_inputs && may_be_empty (node->outputs); i++)
-    if (mop_value_is (mop_input (node, i), MOP_OP_Broadcast) && mop_input (node, i)->n_uses == 1)
-      return mop_rebuild_behind_barrier (b, node, i);
-  return NULL;
+  for (gint axis = -mop_rank (wide); axis < 0; axis++)
+    if (mop_dim_of (wide, axis).min == 0 && is_stretched (mop_input (wide->node, 0), axis)
+        && is_stretched (other, axis))
+      return TRUE;
+  return FALSE;
 }
 
-/* An input is not empty in ordinary use, but a list of what was found is. */
+/* A list of what was found is empty in ordinary use, so there any two sizes may be 0 and 1. */
 static gboolean
 finds_things (MopGraph *graph)
 {
@@ -35,8 +36,26 @@ finds_things (MopGraph *graph)
   return FALSE;
 }
 
+static MopValue *
+hold_broadcast (MopBuilder *b, const MopMatch *m)
+{
+  const MopNode *node = mop_root (m);
+
+  if (mop_shape_is_static (node->outputs->shape) || mop_shape_count (node->outputs->shape).min > 0)
+    return NULL;
+  for (guint i = 0; i < node->n_inputs; i++)
+    {
+      const MopValue *wide = mop_input (node, i);
+
+      if (mop_value_is (wide, MOP_OP_Broadcast) && wide->n_uses == 1
+          && (sizes_alone (wide, mop_input (node, 1 - i)) || finds_things (node->graph)))
+        return mop_rebuild_behind_barrier (b, node, i);
+    }
+  return NULL;
+}
+
 MOP_DEFINE_GUARD (empty_broadcasts, "guard-empty-broadcasts",
                   "Keep a Broadcast whose result may be empty before the arithmetic on it",
                   MOP_FAULT ("Arithmetic on an empty Broadcast gives one element, which shifts a "
                              "detector's labels when a class has no boxes."),
-                  .condition = finds_things, MOP_RULES ({ ARITHMETIC, hold_broadcast }));
+                  MOP_RULES ({ ARITHMETIC, hold_broadcast }));

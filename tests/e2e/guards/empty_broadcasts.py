@@ -1,6 +1,6 @@
 import numpy as np
 
-from harness import graph
+from harness import graph, rand
 from harness.faults import Example
 
 
@@ -12,3 +12,21 @@ def labels_of_a_class_without_boxes():
         }}"""
         model = graph(text, zero=np.float32(0), k=np.float32(2))
         yield Example(model, ([np.zeros(4, np.float32)], None), ([np.float32([0, 1, 1, 0])], None))
+
+
+def other_counts_that_may_be_zero():
+    labels = "zeros = Expand(zero, count)  labels = Add(zeros, k)  y = Concat<axis=0>(labels, x)"
+    negated = labels.replace("labels = Add(zeros, k)", "n = Neg(zeros)  labels = Add(n, k)")
+    found = "large = Greater(x, k)  found = NonZero(large)  count = Shape<start=1>(found)"
+    branch = f"""first = Gather(x, start)  c = Less(first, k)  y = If(c)<
+        then_branch = a() => (float[?] joined) {{ {labels.replace("y =", "joined =")} }},
+        else_branch = b() => (float[?] other) {{ other = Neg(x) }}>"""
+    for body in [
+        f"rest = Slice(x, four, end)  count = Shape(rest)  {labels}",
+        f"large = Greater(x, k)  ones = Cast<to=7>(large)  count = ReduceSum(ones)  {labels}",
+        f"{found}  {negated}",
+        f"{found}  {branch}",
+    ]:
+        numbers = {"zero": 0.0, "k": 2.0, "start": 0, "four": [4], "end": [99]}
+        model = graph(f"(float[N] x) => (y) {{ {body} }}", **numbers)
+        yield Example(model, ([rand(4)], None), ([np.float32([0, 3, 3, 0, 3, 3])], None))
