@@ -160,6 +160,18 @@ mop_reshape_may_copy (const MopNode *reshape)
   return MOP_ATTRS (reshape, Reshape)->special_zero && may_hold_zero;
 }
 
+/* The product of the sizes of @shape, less those that @target, of @length, copies. */
+static MopDim
+count_uncopied (MopShape shape, const gint64 *target, gint length)
+{
+  MopDim count = mop_dim (1);
+
+  for (gint i = 0; i < shape.rank; i++)
+    if (i >= length || target[i] != 0)
+      count = mop_dim_multiply (count, shape.dims[i]);
+  return count;
+}
+
 /* A size of 0 copies the operand's, and one -1 takes the rest. The runtime leaves copied sizes out
  * of that quotient, so it holds for empty batches and caches too. */
 MopValue *
@@ -181,6 +193,11 @@ mop_reshape_symbolically (MopBuilder *b, MopValue *x, MopShape shape)
         n_open += mop_dim_is (shape.dims[i], 0) ? 2 : 1;
       }
   if (shape.rank == MOP_UNKNOWN_RANK || n_open > 1)
+    return NULL;
+  /* An empty tensor may take any other sizes, which no quotient gives. */
+  if (n_open == 1 && mop_dim_is (mop_shape_count (x->shape), 0)
+      && !mop_dim_equal (count_uncopied (x->shape, target, shape.rank),
+                         count_uncopied (shape, target, shape.rank)))
     return NULL;
   return mop_reshape (b, x, mop_vector (b, (MopInts){ target, shape.rank }), TRUE);
 }

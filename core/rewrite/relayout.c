@@ -82,6 +82,9 @@ mop_works_on_pixels (const MopNode *node)
       || !mop_dim_is_fixed (mop_dim_of (mop_input (node, 0), -1))
       || !mop_dtype_is_float (node->outputs->dtype) || node->outputs->dtype == MOP_F64)
     return FALSE;
+  /* No window fits into an empty image. */
+  if (mop_shape_count (mop_input (node, 0)->shape).max == 0)
+    return FALSE;
   /* Narrow weights stay narrow only in a FullyConnected. */
   for (guint i = 1; i < node->n_inputs; i++)
     if (!mop_value_is (mop_input (node, i), MOP_OP_Const))

@@ -1,5 +1,6 @@
 /* Faults of OpenVINO with tensors that are known to have no elements. */
 #include "elements/guards/guard.h"
+#include "frontend/common/lower/layout.h"
 
 static gboolean
 is_empty (const MopValue *x)
@@ -66,11 +67,43 @@ repeat_whole (MopBuilder *b, const MopMatch *m)
                         MOP_BROADCAST_NUMPY);
 }
 
-MOP_DEFINE_GUARD (empty_tensors, "guard-empty-tensors",
-                  "Avoid the ops that go wrong on a tensor that is known to be empty",
-                  MOP_FAULT ("Select, Unique, NonMaxSuppression, Broadcast and GatherND crash or "
-                             "go wrong on empty tensors.",
-                             .in_reference_code = TRUE),
-                  MOP_RULES ({ "Select|Unique|NonMaxSuppression", pass_nothing_on },
-                             { "Broadcast(_, _)", broadcast_one_way },
-                             { "GatherND(x, indices)", repeat_whole }));
+/* Unlike a constant, a Slice follows the other sizes of its operand. */
+static MopValue *
+slice_nothing (MopBuilder *b, const MopMatch *m)
+{
+  MopValue *indices = mop_bound (m, "indices");
+  gint64 axis;
+
+  if (mop_rank (indices) != 1 || !is_empty (indices) || !is_empty (mop_root (m)->outputs)
+      || !mop_value_get_int (mop_bound (m, "axis"), &axis))
+    return NULL;
+  return mop_narrow (b, mop_bound (m, "x"), axis, 0, 0);
+}
+
+/* A layer with no inputs leaves its outputs unwritten. */
+static MopValue *
+sum_nothing (MopBuilder *b, const MopMatch *m)
+{
+  const MopMatMulAttrs *attrs = MOP_ATTRS (mop_root (m), MatMul);
+  MopValue *x = mop_bound (m, "x"), *weights = mop_bound (m, "weights");
+
+  if (mop_rank (weights) != 2 || mop_size_of (weights, attrs->transpose_b) != 0)
+    return NULL;
+  if (attrs->transpose_a && mop_rank (x) > 1)
+    x = mop_move_axis (b, x, mop_rank (x), mop_rank (x) - 2, mop_rank (x) - 1);
+  return mop_full (b,
+                   MOP_CONCAT (b, 0, mop_size_range (b, x, 0, -1),
+                               mop_sizes (b, weights, MOP_INTS (!attrs->transpose_b))),
+                   x->dtype, 0);
+}
+
+MOP_DEFINE_GUARD (
+    empty_tensors, "guard-empty-tensors",
+    "Avoid the ops that go wrong on a tensor that is known to be empty",
+    MOP_FAULT ("Select, Unique, NonMaxSuppression, Broadcast, Gather, GatherND and "
+               "MatMul crash or go wrong on empty tensors.",
+               .in_reference_code = TRUE),
+    MOP_RULES ({ "Gather(x, indices:known, axis)", slice_nothing },
+               { "Select|Unique|NonMaxSuppression|Broadcast|Gather", pass_nothing_on },
+               { "MatMul(x, weights:known)", sum_nothing },
+               { "Broadcast(_, _)", broadcast_one_way }, { "GatherND(x, indices)", repeat_whole }));
