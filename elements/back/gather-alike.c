@@ -11,7 +11,8 @@ crops_leading_axes (const MopNode *node)
   gint64 start, step;
   MopInts axes;
 
-  if (node->op != MOP_OP_Slice || !mop_value_get_ints (mop_input (node, 4), &axes)
+  if (node->op != MOP_OP_Slice || mop_rank (node->outputs) < 0
+      || !mop_value_get_ints (mop_input (node, 4), &axes)
       || !mop_value_is_constant (mop_input (node, 1))
       || !mop_value_get_int (mop_input (node, 1), &start) || start != 0
       || !mop_value_get_int (mop_input (node, 3), &step) || step != 1
