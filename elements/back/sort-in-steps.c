@@ -61,10 +61,28 @@ drop_bits (MopBuilder *b, MopValue *places, guint n)
   return n == 0 ? places : mop_floor (b, mop_affine (b, places, 1.0 / (1 << n), 0));
 }
 
+/* What a key counts runs in. Sizes may be or become too large for a place or a key to hold. Then
+ * the list that this scalar is made of is empty, and the run fails rather than go wrong. */
+static MopValue *
+checked_unit (MopBuilder *b, const MopNode *root, MopValue *x, MopValue *best, guint digit_bits)
+{
+  MopValue *sizes =
+      MOP_CONCAT (b, 0, mop_sizes (b, x, MOP_INTS (-1)), mop_sizes (b, best, MOP_INTS (-1)));
+  MopValue *limits = MOP_VECTOR (b, 1 << PLACE_BITS, 1 << (KEY_BITS - digit_bits));
+  MopValue *fit = mop_reduce_logical_and (b, mop_less (b, sizes, limits), MOP_VECTOR (b, 0), TRUE);
+  MopValue *unit;
+
+  mop_builder_set_origin (b, "too_long_for_sort_in_steps", NULL);
+  unit = mop_as_scalar (b, mop_full (b, mop_cast (b, fit, MOP_I64), MOP_I32, 1 << digit_bits));
+  mop_builder_continue_from (b, root);
+  return unit;
+}
+
 /* Sorts each run of @places that has equal values in @best. A key is the number of the run and the
  * next @digit_bits of the place; each digit divides the runs further. */
 static MopValue *
-settle_ties (MopBuilder *b, const MopNode *root, MopValue *best, MopValue *places, guint digit_bits)
+settle_ties (MopBuilder *b, const MopNode *root, MopValue *best, MopValue *places, MopValue *unit,
+             guint digit_bits)
 {
   MopValue *starts = differs_from_previous (b, best);
 
@@ -79,7 +97,7 @@ settle_ties (MopBuilder *b, const MopNode *root, MopValue *best, MopValue *place
           starts = mop_logical_or (b, starts, differs_from_previous (b, settled));
           digit = mop_subtract (b, digit, mop_affine (b, settled, 1 << digit_bits, 0));
         }
-      keys = mop_affine (b, count_up (b, starts, FALSE), 1 << digit_bits, 0);
+      keys = mop_multiply (b, count_up (b, starts, FALSE), unit);
       keys = mop_add (b, keys, mop_cast (b, digit, MOP_I32));
       places = pick (b, places, mop_sibling (b, sort (b, root, keys, MOP_TOP_MIN), 1));
     }
@@ -137,12 +155,14 @@ sort_in_steps (MopBuilder *b, const MopMatch *m)
   x = mop_move_axis (b, x, rank, attrs->axis, rank - 1);
 
   MopValue *best = sort (b, root, x, attrs->mode);
+  guint digit_bits = choose_digit_bits (root);
+  MopValue *unit = checked_unit (b, root, x, best, digit_bits);
   gboolean was_precise = mop_builder_set_precise (b, TRUE);
   MopValue *places = mop_cast (b, mop_sibling (b, best, 1), MOP_F32);
 
   if (!mop_dim_same (mop_dim_of (best, -1), mop_dim_of (x, -1)))
     places = choose_earliest (b, root, x, best, places);
-  places = settle_ties (b, root, best, places, choose_digit_bits (root));
+  places = settle_ties (b, root, best, places, unit, digit_bits);
   places = mop_cast (b, places, attrs->index_element_type);
   mop_builder_set_precise (b, was_precise);
   best = mop_move_axis (b, best, rank, rank - 1, attrs->axis);

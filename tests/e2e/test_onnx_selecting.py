@@ -1,9 +1,11 @@
 """Ops that rank or pick elements. Few distinct values make ties common."""
 
 import numpy as np
+import pytest
 
 from harness import assert_outputs, check, convert, graph, rand, reference, single
-from harness.ir import IS_OLDEST
+from harness.ir import IR, IS_OLDEST
+from harness.rewrites import fit
 from harness.sweeps import sweep
 
 
@@ -45,6 +47,26 @@ def test_top_many_takes_any_count():
     for length, k in [(5, int(IS_OLDEST)), (5, 2), (5, 5), (0, 0), (70000, 66000), (9, 2)]:
         inputs = {"x": np.round(rand(2, length) * 9999), "k": np.int64([k])}
         assert_outputs(ir.infer(inputs), reference(model, inputs), relative=0)
+
+
+def test_a_sort_that_is_reshaped_is_right_or_fails():
+    ir = convert(graph("(float[1000] x) => (y, i) { k = Shape(x)  y, i = TopK(x, k) }"))
+    x = np.arange(2**19, dtype=np.float32)
+    fit(ir, [x[1:]])
+    np.testing.assert_array_equal(ir.infer({"x": x[1:]})["i"], x[-2::-1])
+    with pytest.raises(RuntimeError, match="too_long_for_sort_in_steps"):
+        fit(ir := IR(ir.xml), [x])
+        ir.infer({"x": x})
+
+
+def test_top_many_of_a_very_long_axis_is_right_or_fails():
+    ir = convert(graph("(float[N] x) => (y, i) { y, i = TopK(x, k) }", k=[20]))
+    x = np.zeros(2**24 + 9, np.float32)
+    x[2**24 - 21 :] = 1
+    np.testing.assert_array_equal(ir.infer({"x": x[:-10]})["i"], np.arange(2**24 - 21, 2**24 - 1))
+    with pytest.raises(RuntimeError, match="too_long_for_sort_in_steps"):
+        ir.request.start_async([x])
+        ir.request.wait()
 
 
 @sweep(8, 100)
