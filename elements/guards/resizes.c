@@ -1,9 +1,12 @@
-/* Two faults of OpenVINO's Interpolate. An axis that may meet one is resampled by gathering. */
+/* Two faults of OpenVINO's Interpolate. An axis that may meet one is padded until it cannot, or
+ * else resampled by gathering. */
 #include "elements/guards/guard.h"
 #include "frontend/common/lower/resize.h"
 
 /* A larger scale keeps no size but 1, where all samples are the same. */
 #define LEAST_SAFE_SCALE 1.5
+/* Scales nearer to 1 would need more pixels than this to change a size. */
+#define MOST_LENGTHENED 64
 
 static gboolean
 describe (const MopNode *node, MopResizeSpec *spec)
@@ -70,6 +73,55 @@ scales_in_effect (MopBuilder *b, MopValue *x, const MopResizeSpec *spec)
                      mop_scalar (b, MOP_F32, 1), scales);
 }
 
+/* A length from which on @scale changes every size. */
+static gint64
+least_safe_length (gdouble scale)
+{
+  return (gint64)(1 / (scale - 1)) + 2;
+}
+
+/* Whether lengthen_short_axes() suits all the @chosen axes. */
+static gboolean
+can_lengthen (MopBuilder *b, MopValue *x, const MopResizeSpec *spec, guint chosen)
+{
+  MopFloats scales;
+
+  if (spec->filter == MOP_RESIZE_NEAREST || !mop_value_is_constant (spec->scales)
+      || !mop_value_get_floats (spec->scales, &scales))
+    return FALSE;
+  for (guint i = 0; i < spec->axes.n; i++)
+    if (chosen & 1U << i && least_safe_length (scales.at[i]) > MOST_LENGTHENED)
+      return FALSE;
+  return !mop_value_is_constant (mop_sizes (b, x, spec->axes));
+}
+
+/* Repeats the last pixel of an axis that is short enough to keep its size, which moves no sample,
+ * and cuts off what that adds. At other static sizes the runtime drops both steps. The scales are
+ * computed from then on, so the result is left alone. */
+static MopValue *
+lengthen_short_axes (MopBuilder *b, const MopNode *node, const MopResizeSpec *spec, guint chosen)
+{
+  MopValue *x = mop_input (node, 0), *shape = mop_shape (b, x);
+  MopValue *scales = scales_in_effect (b, x, spec), *ends, *missing;
+  gint64 least[MOP_MAX_RANK] = { 0 };
+  MopFloats given;
+
+  mop_value_get_floats (spec->scales, &given);
+  for (guint i = 0; i < spec->axes.n; i++)
+    if (chosen & 1U << i)
+      least[(spec->axes.at[i] + mop_rank (x)) % mop_rank (x)] = least_safe_length (given.at[i]);
+  ends = mop_multiply (b, mop_cast (b, mop_sizes (b, x, spec->axes), MOP_F32), scales);
+  ends = mop_cast (b, mop_floor (b, ends), MOP_I64);
+  missing = mop_maximum (b, mop_vector (b, (MopInts){ least, mop_rank (x) }), shape);
+  /* An empty axis has no pixel to repeat. */
+  missing =
+      mop_multiply (b, mop_subtract (b, missing, shape), mop_minimum (b, shape, mop_index (b, 1)));
+  x = mop_pad (b, x, mop_vector (b, mop_repeat (b, 0, mop_rank (x))), missing, NULL, MOP_PAD_EDGE);
+  x = mop_rebuild (b, node, (MopValue *[]){ x, scales, mop_input (node, 2) });
+  return mop_slice (b, x, mop_vector (b, mop_repeat (b, 0, spec->axes.n)), ends,
+                    mop_vector (b, mop_repeat (b, 1, spec->axes.n)), mop_input (node, 2));
+}
+
 static MopValue *
 gather_samples (MopBuilder *b, const MopMatch *m)
 {
@@ -87,6 +139,8 @@ gather_samples (MopBuilder *b, const MopMatch *m)
       others[n_others++] = i;
   if (chosen == 0)
     return NULL;
+  if (can_lengthen (b, x, &spec, chosen))
+    return lengthen_short_axes (b, mop_root (m), &spec, chosen);
 
   if (spec.scales)
     spec.scales = scales_in_effect (b, x, &spec);
@@ -103,9 +157,10 @@ gather_samples (MopBuilder *b, const MopMatch *m)
   return mop_rebuild (b, mop_root (m), operands);
 }
 
-MOP_DEFINE_GUARD (resizes, "guard-resizes",
-                  "Resize by gathering where Interpolate would take the wrong samples",
-                  MOP_FAULT ("Interpolate picks the wrong one of two nearest pixels, and ignores a "
-                             "scale that leaves a size as it is.",
-                             .in_reference_code = TRUE),
-                  MOP_RULES ({ "Interpolate(x, _, _)", gather_samples }));
+MOP_DEFINE_GUARD (
+    resizes, "guard-resizes",
+    "Pad first, or resize by gathering, where Interpolate would take the wrong samples",
+    MOP_FAULT ("Interpolate picks the wrong one of two nearest pixels, and ignores a "
+               "scale that leaves a size as it is.",
+               .in_reference_code = TRUE),
+    MOP_RULES ({ "Interpolate(x, _, _)", gather_samples }));
