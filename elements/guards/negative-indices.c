@@ -14,6 +14,13 @@ has_negative_number (const MopValue *constant)
   return FALSE;
 }
 
+/* Narrower integers wrap around at sizes that tensors have. */
+static gboolean
+holds_any_index (const MopValue *value)
+{
+  return mop_dtype_bits (value->dtype) >= 32;
+}
+
 /* Whether the sign of the result of @node may come from that of operand @index alone. */
 static gboolean
 passes_sign (const MopNode *node, guint index)
@@ -25,9 +32,10 @@ passes_sign (const MopNode *node, guint index)
     case MOP_OP_Range:
       return index != 1;
     case MOP_OP_Convert:
-      return mop_dtype_bits (node->outputs->dtype) >= 32;
+    case MOP_OP_CumSum:
+      return index == 0 && holds_any_index (node->outputs);
     default:
-      return index == 0 && (node->op == MOP_OP_CumSum || mop_node_has (node, MOP_MOVES));
+      return index == 0 && mop_node_has (node, MOP_MOVES);
     }
 }
 
@@ -36,8 +44,10 @@ search_for_sign (const MopValue *indices, guint *budget)
 {
   const MopNode *node = indices->node;
 
+  /* A wide unsigned number may be a negative one that a cast brings back. */
   if (indices->dtype == MOP_BOOLEAN || node->op == MOP_OP_NonZero
-      || (mop_dtype_is_integer (indices->dtype) && !mop_dtype_is_signed (indices->dtype))
+      || (mop_dtype_is_integer (indices->dtype) && !mop_dtype_is_signed (indices->dtype)
+          && !holds_any_index (indices))
       || (node->op == MOP_OP_TopK && indices == &node->outputs[1]))
     return FALSE;
   if (mop_value_is_constant (indices))

@@ -26,3 +26,10 @@ def beside_some_that_are_not():
             both = Concat<axis=1>(i, m)  y = GatherElements<axis=1>(x, both) }}"""
         model = graph(text, k=[2], zero=0, end=-3, down=-1, first=[0])
         yield Example(model, ([np.float32([[-4, -1, -2, -3]])], None))
+
+
+def that_wrap_around():
+    x = np.float32([[-4, -1, -2, -3]])
+    text = """(float[1,4] x) => (y) { signed = Cast<to=6>(x)  unsigned = Cast<to=12>(signed)
+        i = Cast<to=6>(unsigned)  y = GatherElements<axis=1>(x, i) }"""
+    yield Example(graph(text), ([x], None))
