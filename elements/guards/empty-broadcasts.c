@@ -6,19 +6,25 @@
 #define ARITHMETIC                                                                                 \
   "Add|Subtract|Multiply|Divide|Maximum|Minimum|Power|Mod|FloorMod|SquaredDifference|Negative"
 
+/* Whether @axis of @operand may be 1 while that of @wide is not. */
 static gboolean
-is_stretched (const MopValue *operand, gint axis)
+may_stretch (const MopValue *operand, const MopValue *wide, gint axis)
 {
-  return !operand || mop_rank (operand) < -axis || mop_size_of (operand, axis) == 1;
+  if (!operand || mop_rank (operand) < -axis)
+    return TRUE;
+
+  MopDim size = mop_dim_of (operand, axis);
+
+  return size.min <= 1 && size.max >= 1 && !mop_dim_same (size, mop_dim_of (wide, axis));
 }
 
-/* Whether only the target of the Broadcast @wide gives a size that may be 0. */
+/* Whether the target of the Broadcast @wide may be alone in giving a size of 0. */
 static gboolean
 sizes_alone (const MopValue *wide, const MopValue *other)
 {
   for (gint axis = -mop_rank (wide); axis < 0; axis++)
-    if (mop_dim_of (wide, axis).min == 0 && is_stretched (mop_input (wide->node, 0), axis)
-        && is_stretched (other, axis))
+    if (mop_dim_of (wide, axis).min == 0 && may_stretch (mop_input (wide->node, 0), wide, axis)
+        && may_stretch (other, wide, axis))
       return TRUE;
   return FALSE;
 }

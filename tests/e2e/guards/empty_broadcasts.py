@@ -30,3 +30,11 @@ def other_counts_that_may_be_zero():
         numbers = {"zero": 0.0, "k": 2.0, "start": 0, "four": [4], "end": [99]}
         model = graph(f"(float[N] x) => (y) {{ {body} }}", **numbers)
         yield Example(model, ([rand(4)], None), ([np.float32([0, 3, 3, 0, 3, 3])], None))
+
+
+def beside_a_size_that_is_one_only_at_times():
+    text = """(float[N] x, float[M] k) => (y) {
+        count = Shape(x)  zeros = Expand(zero, count)  sum = Add(zeros, k)
+        y = Concat<axis=0>(sum, k)
+    }"""
+    yield Example(graph(text, zero=0.0), ([rand(0), rand(1)], None), ([rand(3), rand(3)], None))
