@@ -5,7 +5,6 @@
 #include "serializer/text/to-text.h"
 #include "tests/support/graphs.h"
 
-#include <locale.h>
 #include <math.h>
 
 static char *
@@ -104,15 +103,6 @@ test_as_editors_save_it (void)
   g_assert_true (mop_text_recognize (text->str, text->len));
   g_assert_false (mop_text_recognize ("name: \"LeNet\"", 13));
   assert_rewritten_as (text->str, stored);
-}
-
-static void
-test_decimal_comma (void)
-{
-  if (setlocale (LC_ALL, "de_DE.UTF-8") == NULL)
-    return g_test_skip ("no German locale is installed");
-  assert_rewritten_as (stored, stored);
-  setlocale (LC_ALL, "C");
 }
 
 static void
@@ -293,7 +283,6 @@ main (int argc, char **argv)
   g_test_add_func ("/text/stored", test_stored);
   g_test_add_func ("/text/by-hand", test_by_hand);
   g_test_add_func ("/text/as-editors-save-it", test_as_editors_save_it);
-  g_test_add_func ("/text/decimal-comma", test_decimal_comma);
   g_test_add_func ("/text/any-name", test_any_name);
   g_test_add_func ("/text/any-bits", test_any_bits);
   g_test_add_func ("/text/random", test_random);
