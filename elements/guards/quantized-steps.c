@@ -53,6 +53,45 @@ keep_scales_ahead (MopBuilder *b, const MopMatch *m)
   return mop_rebuild_behind_barrier (b, mop_root (m), 0);
 }
 
+/* It folds a shift into the ranges of the FakeQuantize before it, and then reads them along one
+ * axis. */
+static MopValue *
+keep_shift_out (MopBuilder *b, const MopMatch *m)
+{
+  const MopNode *sum = mop_root (m);
+  const MopValue *x = mop_step_operand (sum, MOP_ELEMENTWISE);
+  const MopValue *scale = x ? mop_find_dequantizing_scale (x) : NULL;
+
+  if (!scale || !scale->tensor || scale->tensor->count == 1)
+    return NULL;
+
+  guint index = mop_input (sum, 1) == x;
+  const MopValue *shift = mop_input (sum, 1 - index);
+
+  for (gint axis = -mop_rank (shift); axis < 0; axis++)
+    if (mop_repeats_along (scale, shift, axis))
+      return mop_rebuild_behind_barrier (b, sum, index);
+  return NULL;
+}
+
+/* It moves scales and zero points behind a pooling or a resizing without a look at their axis.
+ * Those of a matrix product lie along the last one, even if its weights have a single scale. */
+static MopValue *
+finish_product_first (MopBuilder *b, const MopMatch *m)
+{
+  const MopNode *step = mop_input (mop_root (m), 0)->node;
+
+  for (guint n = 0; n < MOP_MAX_FUSED_STEPS && step->op != MOP_OP_MatMul; n++)
+    {
+      guint index = step->n_inputs == 2 && mop_value_is_constant (mop_input (step, 0));
+
+      if (!mop_keeps_bytes (step, index))
+        return NULL;
+      step = mop_input (step, index)->node;
+    }
+  return step->op == MOP_OP_MatMul ? mop_rebuild_behind_barrier (b, mop_root (m), 0) : NULL;
+}
+
 /* It pads bytes with the number that is meant for what they stand for. */
 static MopValue *
 pad_floats (MopBuilder *b, const MopMatch *m)
@@ -83,9 +122,12 @@ keep_scale_before_norm (MopBuilder *b, const MopMatch *m)
 MOP_DEFINE_GUARD (
     quantized_steps, "guard-quantized-steps",
     "Keep out of OpenVINO's int8 kernels the constants that they would lose",
-    MOP_FAULT ("Beside a FakeQuantize, a scale or shift for each channel, a scale "
-               "before a normalization and the value of a Pad may be lost."),
+    MOP_FAULT ("Beside a FakeQuantize, a scale or shift for each channel, a scale before a "
+               "normalization and the value of a Pad may be lost. Scales and shifts along another "
+               "axis, as after a matrix product, may land on the wrong elements."),
     .condition = mop_is_quantized,
     MOP_RULES ({ "FakeQuantize", keep_step_out }, { "MatMul(x, _)", keep_scales_ahead },
                { "@reduces(x, _)", keep_scales_ahead }, { "NormalizeL2", keep_scale_before_norm },
-               { "MVN", keep_scale_before_norm }, { "Pad(x, _, _, value)", pad_floats }));
+               { "MVN", keep_scale_before_norm }, { "Pad(x, _, _, value)", pad_floats },
+               { "AvgPool|MaxPool|Interpolate", finish_product_first },
+               { "Add|Subtract", keep_shift_out }));

@@ -43,3 +43,26 @@ def scaled_before_a_normalization():
             constants = {"half": 0.5, "two": 2.0, "last": [1], "ones": np.ones(6, np.float32)}
             model = graph(text, step=0.013, zero=np.uint8(128), **constants)
             yield Example(model, ([rand(2, 6)], None))
+
+
+def of_a_product_before_a_layer_on_images():
+    constants = {"w": rand(4, 4, dtype=np.int8, low=-60, high=60), "s": 0.02, "z": np.int8(9)}
+    for scales in np.float32([0.01, 0.02, 0.03, 0.005]), 0.01:
+        for layer, more in [
+            ('MaxPool<kernel_shape=[2,2], auto_pad="SAME_UPPER">(m)', {}),
+            ("AveragePool<kernel_shape=[2,2], strides=[2,2]>(m)", {}),
+            ("Resize(m, , twice)", {"twice": np.float32([1, 1, 2, 2])}),
+        ]:
+            text = f"""(float[2,4,4,4] x) => (y) {{
+                q = QuantizeLinear(x, s, z)  d = DequantizeLinear(q, s, z)
+                v = DequantizeLinear<axis=1>(w, t)  m = MatMul(d, v)  y = {layer} }}"""
+            yield Example(graph(text, t=scales, **constants, **more))
+
+
+def shifted_along_another_axis():
+    by_channel = {"s": np.float32([0.01, 0.02, 0.03, 0.005]), "z": np.int8([0] * 4)}
+    for step in "Add(d, k)", "Sub(d, k)", "Sub(k, d)":
+        for shape in (4,), (4, 1), (4, 1, 1, 1):
+            text = f"""(float[4,4,4,4] x) => (y) {{
+                q = QuantizeLinear(x, s, z)  d = DequantizeLinear(q, s, z)  y = {step} }}"""
+            yield Example(graph(text, k=rand(*shape), **by_channel))
