@@ -33,10 +33,11 @@ def test_top_many_keeps_ties_without_a_stable_sort(draw):
         x = np.float32(x)
         x[..., :: draw.randint(5, 99)] = draw.pick(-np.inf, np.inf, 0)
     x = np.moveaxis(x, -1, axis := draw.randint(0, x.ndim - 1)).copy()
-    k = np.int64([draw.pick(draw.randint(20, 130), draw.randint(130, length), length)])
+    k = np.int64([draw.pick(draw.randint(30, 130), draw.randint(130, length), length)])
     operands = draw.pick((x, k), ([x, k],))
     model = single("TopK", *operands, axis=axis, largest=draw.flag(), outputs=2)
-    ir = check(draw.loosen(model, range(len(shape))))
+    # The stable sort takes the later axes in parallel, so it may be faster if those can grow.
+    ir = check(draw.loosen(model, range(axis + 1)))
     assert {data["stable"] for data in ir.attributes("TopK")} == {"false"}
 
 

@@ -10,7 +10,13 @@ from dataclasses import dataclass
 
 import pytest
 
-from harness.rewrites import OPTIMIZED, assert_same_numbers, assert_same_when_resized
+from harness.rewrites import (
+    OPTIMIZED,
+    assert_same_numbers,
+    assert_same_when_resized,
+    convert_if_valid,
+    with_input_shapes,
+)
 
 STEPS: list[tuple] = []
 ANY_RANK = range(1, 6)
@@ -333,15 +339,20 @@ def seeds(quick, full):
 
 @pytest.mark.parametrize("seed", seeds(100, 2000))
 def test_optimized_agrees(seed):
-    if seed == 1359:
-        pytest.skip("the runtime overruns its heap padding a transposed convolution of one number")
     graph = Graph(seed)
     assert_same_numbers("\n".join(graph.lines), OPTIMIZED, shapes=graph.input_shapes)
 
 
+def other_sizes(graph):
+    """The input shapes, each with one axis tripled, that the graph's constants allow."""
+    text, shapes = "\n".join(graph.lines), graph.input_shapes
+    trials = ([resized(s, axis, 3 * s[axis]) for s in shapes] for axis in range(len(shapes[0])))
+    return [trial for trial in trials if convert_if_valid(with_input_shapes(text, trial))]
+
+
 @pytest.mark.parametrize("seed", seeds(40, 1000))
 def test_optimized_can_still_be_reshaped(seed):
-    graph = Graph(seed)
-    shapes = graph.input_shapes
-    trials = [[resized(s, axis, 3 * s[axis]) for s in shapes] for axis in range(len(shapes[0]))]
+    """About half of the graphs allow no other size, so each seed stands for a series of them."""
+    graphs = map(Graph, range(seed, 100_000, 1000))
+    graph, trials = next((graph, trials) for graph in graphs if (trials := other_sizes(graph)))
     assert_same_when_resized("\n".join(graph.lines), trials)

@@ -18,7 +18,6 @@ OPTIMIZED = "middle ! back"
 UNOPTIMIZED = "middle disable=all ! back disable=all"
 
 SPOILED = Excuse("the runtime's fusions spoil the unoptimized IR too", most=0.005)
-UNFIT = Excuse("the graph does not allow the other sizes", most=0.6)
 
 Shapes = Sequence[Sequence[int]]
 Tensors = Sequence[np.ndarray]
@@ -116,13 +115,10 @@ def convert_if_valid(text: str) -> IR | None:
 
 
 def assert_same_when_resized(text: str, trials: Sequence[Shapes]) -> None:
-    """Reshaped to each of `trials` that the graph allows, the optimized IR is still right."""
+    """Reshaped to each of `trials`, the optimized IR is still right."""
     (optimized,) = convert_text(text, OPTIMIZED)
     for shapes in trials:
-        plain = convert_if_valid(with_input_shapes(text, shapes))
-        UNFIT.applies(plain is None)
-        if plain is None:
-            continue
+        (plain,) = convert_text(with_input_shapes(text, shapes), UNOPTIMIZED)
         inputs = make_inputs(plain)
         if fault := find_fault(run_as_written, optimized, inputs, run_as_written(plain, inputs)):
             raise fault
