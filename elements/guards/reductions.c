@@ -206,6 +206,15 @@ keep_reshape (MopBuilder *b, const MopMatch *m)
   return mop_rebuild_behind_barrier (b, mop_root (m), 0);
 }
 
+/* OpenVINO 2024.6 moves a Transpose behind a reduction to a scalar, which it then never writes. */
+static MopValue *
+drop_transpose (MopBuilder *b, const MopMatch *m)
+{
+  if (mop_rank (mop_root (m)->outputs) != 0)
+    return NULL;
+  return mop_rebuild_with_input (b, mop_root (m), 0, mop_bound (m, "x"));
+}
+
 MOP_DEFINE_GUARD (reductions, "guard-reductions",
                   "Rewrite reductions so that OpenVINO does not fuse their neighbours wrongly",
                   MOP_FAULT ("Ops before and after a reduction are fused into it wrongly."),
@@ -215,4 +224,5 @@ MOP_DEFINE_GUARD (reductions, "guard-reductions",
                              { "@reduces(x, axes:known)", keep_steps_out },
                              { "ReduceMean|ReduceSum|ReduceMax(x, axes)", hide_statistic },
                              { "Reshape(y:@reduces*, known)", keep_reshape },
+                             { "@reduces(Transpose*(x, _), _)", drop_transpose },
                              { "@reduces(x, _)", shield }));

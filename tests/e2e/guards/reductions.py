@@ -80,3 +80,9 @@ def before_a_reshape_of_the_same_rank():
     text = """(float[N,C,1] x) => (y) {
         r = ReduceL1<axes=[0], keepdims=0>(x)  y = Reshape(r, row) }"""
     yield Example(graph(text, row=[1, -1]))
+
+
+def of_every_axis_after_a_transpose():
+    x = rand(2, 3)
+    text = "input x: f32[?,3]  output ReduceSum(Transpose(x, [1, 0]), [0, 1])"
+    yield Example(text, ([x], x.sum()), middle="disable=all")
