@@ -1,5 +1,5 @@
-/* OpenVINO computes a convolution or a pooling of constants once, as the model is loaded. Release
- * 2024.6 then lets an elementwise op write its result over that, if it is the first operand. */
+/* OpenVINO computes a convolution or a pooling of constants once, as the model is loaded. Before
+ * 2026.5, an elementwise op may write its result over that, if it is the first operand. */
 #include "elements/guards/guard.h"
 
 static gboolean
@@ -54,5 +54,5 @@ MOP_DEFINE_GUARD (settled_operands, "guard-settled-operands",
                   "Keep elementwise ops from overwriting what a layer computed from constants",
                   MOP_FAULT ("An elementwise op overwrites the result of a convolution or pooling "
                              "of constants, so every run but the first is wrong.",
-                             .fixed_in = MOP_RELEASE (2026, 4)),
+                             .fixed_in = MOP_RELEASE (2026, 5)),
                   .function = spare_operands);

@@ -24,5 +24,6 @@ MOP_DEFINE_GUARD (
     shared_layouts, "guard-shared-layouts",
     "Give a Transpose from channels-last its own copy of a tensor that reshapes share",
     MOP_FAULT ("A layer after a Transpose from channels-last reads the wrong memory if two "
-               "reshapes share the tensor."),
+               "reshapes share the tensor.",
+               .only_on = MOP_WITH_AVX512),
     MOP_RULES ({ "Transpose(x, order)", give_own_copy }));

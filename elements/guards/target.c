@@ -36,7 +36,8 @@ narrow_to_release (MopTarget *self, const char *word, GError **error)
 gboolean
 mop_target_parse (MopTarget *self, const char *text, GError **error)
 {
-  *self = (MopTarget){ 0, G_MAXUINT, MOP_WITHOUT_VNNI | MOP_F16_DEVICE | MOP_WITHOUT_AVX512 };
+  *self = (MopTarget){ 0, G_MAXUINT,
+                       MOP_WITHOUT_VNNI | MOP_F16_DEVICE | MOP_WITHOUT_AVX512 | MOP_WITH_AVX512 };
   if (g_strcmp0 (text, "none") == 0)
     *self = (MopTarget){ .oldest = G_MAXUINT };
   if (!text || g_str_equal (text, "none") || g_str_equal (text, "default"))
@@ -85,6 +86,7 @@ mop_fault_describe_hardware (const MopFault *self)
     [MOP_F16_DEVICE] = "f16 devices",
     [MOP_WITHOUT_VNNI | MOP_F16_DEVICE] = "without VNNI, f16 devices",
     [MOP_WITHOUT_AVX512] = "without AVX-512",
+    [MOP_WITH_AVX512] = "with AVX-512",
   };
 
   return names[self->only_on];

@@ -11,8 +11,9 @@ typedef enum
 {
   MOP_WITHOUT_VNNI = 1 << 0, /* an x86 processor that sums products of bytes in 16 bits */
   MOP_F16_DEVICE = 1 << 1,   /* a device that computes in f16, as GPUs do */
-  MOP_WITHOUT_AVX512 =
-      1 << 2, /* an x86 processor with AVX2 at most; every target has to run on one */
+  /* Every target has to run on both of these. */
+  MOP_WITHOUT_AVX512 = 1 << 2, /* an x86 processor with AVX2 at most */
+  MOP_WITH_AVX512 = 1 << 3,
 } MopHardware;
 
 /* Where a fault shows. What is left at 0 stands for everywhere. Releases that have not been tried

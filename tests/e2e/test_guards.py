@@ -2,7 +2,9 @@
 
 import importlib
 import inspect
+import os
 import re
+from pathlib import Path
 from typing import NamedTuple
 
 import openvino as ov
@@ -21,6 +23,8 @@ class Guard(NamedTuple):
     hardware: str
 
     def is_needed_on(self, version):
+        if self.hardware == "with AVX-512" and not HAS_AVX512:
+            return False
         bounds = dict(re.findall(r"(from|before) ([\d.]+)", self.releases))
         return release(bounds.get("from", "0")) <= version < release(bounds.get("before", "9999"))
 
@@ -32,6 +36,7 @@ class Guard(NamedTuple):
 
 TABLE = run("mop-inspect", "--guards").stdout
 GUARDS = [Guard(*row) for row in re.findall(r"^\| `(.*?)` \| .* \| (.*) \| (.*) \|$", TABLE, re.M)]
+HAS_AVX512 = "avx512f" in Path("/proc/cpuinfo").read_text() and "OV_CPU_MAX_ISA" not in os.environ
 RUNTIME = release(ov.get_version())
 KINDS = [
     pytest.param(guard, generator, id=f"{guard.name}: {generator.__name__}")
